@@ -1,0 +1,239 @@
+"""Turns bytes into checked events, or raises `BadEvent` with the reason."""
+
+import re
+from collections.abc import Iterable, Mapping
+from typing import Any, Final, TypeVar, get_args
+
+import msgspec
+
+from stream.events import limits
+from stream.events.errors import BadEvent
+from stream.events.inputs import (
+    DEFAULT_LEAGUE,
+    Context,
+    Event,
+    Finish,
+    Match,
+    Merge,
+    Side,
+    Status,
+    Winner,
+    members,
+)
+from stream.events.times import parse_time
+from stream.events.wire import MatchEvent, MergeEvent, WireSide
+
+Word = TypeVar("Word")
+
+STATUSES: Final[dict[str, Status]] = {word: word for word in get_args(Status)} | {"canceled": "cancelled"}
+WINNERS: Final[dict[str, Winner]] = {word: word for word in get_args(Winner)}
+FINISHES: Final[dict[str, Finish]] = {word: word for word in get_args(Finish)}
+
+_JSON_STRING: Final = re.compile(rb'"(?:[^"\\]|\\.)*+"?', re.DOTALL)
+_BRACKET: Final = re.compile(rb"[\[\]{}]")
+_OPEN_OBJECT, _OPEN_ARRAY = b"{["
+_UNREADABLE: Final = (msgspec.DecodeError, UnicodeDecodeError)
+
+
+class _Typed(msgspec.Struct):
+    type: Any = None
+
+
+class EventDecoder:
+    """Decodes JSON events, keeping the extra fields in `context_fields` as each match's context."""
+
+    def __init__(self, context_fields: Iterable[str] = ()) -> None:
+        # Attributes get neutral names, since a field may be called anything.
+        self._context = {f"context_{index}": name for index, name in enumerate(sorted(context_fields))}
+        self._match_type = msgspec.defstruct(
+            "MatchEvent",
+            [(attribute, str | float | bool | None, None) for attribute in self._context],
+            bases=(MatchEvent,),
+            rename=self._context,
+            gc=False,
+        )
+        # Lax mode reads "2" and 2.0 as 2, as feeds often send them.
+        self._decode_match = msgspec.json.Decoder(self._match_type, strict=False).decode
+
+    def decode(self, value: bytes | None, key: bytes | None = None) -> Event:
+        """An event without a league belongs to the one in its `key`, or else to the default league."""
+        text = check_size(value)
+        try:
+            try:
+                event = self._decode_match(text)
+            except msgspec.ValidationError:
+                if msgspec.json.decode(text, type=_Typed).type != "merge":
+                    raise
+                return _merge(msgspec.json.decode(text, type=MergeEvent), key)
+        except msgspec.ValidationError as error:
+            raise BadEvent(_explain(error)) from None
+        except _UNREADABLE as error:
+            raise BadEvent(f"not valid JSON: {error}") from None
+        return self._match(event, key)
+
+    def convert(self, fields: Mapping[str, Any], key: bytes | None = None) -> Event:
+        """The same for an event that is already a dictionary."""
+        try:
+            if fields.get("type") == "merge":
+                return _merge(msgspec.convert(fields, MergeEvent), key)
+            event = msgspec.convert(fields, self._match_type, strict=False)
+        except msgspec.ValidationError as error:
+            raise BadEvent(_explain(error)) from None
+        return self._match(event, key)
+
+    def _match(self, event: Any, key: bytes | None) -> Match:
+        match = _match(event, key)
+        if self._context:
+            match.context = self._read_context(event)
+        return match
+
+    def _read_context(self, event: MatchEvent) -> Context | None:
+        context: Context = {}
+        for attribute, name in self._context.items():
+            value = getattr(event, attribute)
+            if isinstance(value, str):
+                if len(value) > limits.MAX_ID_LENGTH:
+                    raise BadEvent(f"{name} is longer than {limits.MAX_ID_LENGTH} characters")
+                context[name] = value
+            elif value is not None:
+                if not abs(value) <= limits.MAX_CONTEXT_VALUE:
+                    raise BadEvent(f"{name} must be a number within ±{limits.MAX_CONTEXT_VALUE:g}")
+                context[name] = float(value)
+        return context or None
+
+
+def check_size(value: bytes | None) -> bytes:
+    """Refuses an empty, oversized or deeply nested record before a parser sees it."""
+    if not value:
+        raise BadEvent("the record is empty")
+    if len(value) > limits.MAX_RECORD_BYTES:
+        raise BadEvent(f"the record has {len(value):,} bytes; the limit is {limits.MAX_RECORD_BYTES:,}")
+    if value.rfind(_OPEN_OBJECT) > 0 or _OPEN_ARRAY in value:
+        _check_nesting(value)
+    return value
+
+
+def _check_nesting(value: bytes) -> None:
+    # The parser's own limit depends on the caller's stack, which would let worker and replay disagree.
+    if value.count(_OPEN_OBJECT) + value.count(_OPEN_ARRAY) <= limits.MAX_NESTING:
+        return
+    depth = 0
+    for bracket in _BRACKET.findall(_JSON_STRING.sub(b"", value)):
+        depth += 1 if bracket in b"[{" else -1
+        if depth > limits.MAX_NESTING:
+            raise BadEvent(f"the record is nested more than {limits.MAX_NESTING} levels deep")
+
+
+def _explain(error: msgspec.ValidationError) -> str:
+    problem, _, path = str(error).partition(" - at ")
+    problem = problem.replace("Object missing required field", "missing field").replace("`", "")
+    problem = problem[0].lower() + problem[1:]
+    return f"{path.replace('`', '').replace('$.', '')}: {problem}" if path else problem
+
+
+def _league(league: str | int | None, key: bytes | None) -> str:
+    if league is not None:
+        return str(league)
+    if not key:
+        return DEFAULT_LEAGUE
+    name = key.decode(errors="replace")
+    if len(name) > limits.MAX_ID_LENGTH:
+        raise BadEvent(f"the key is longer than {limits.MAX_ID_LENGTH} characters")
+    return name
+
+
+def _merge(event: MergeEvent, key: bytes | None) -> Merge:
+    merge = Merge(_league(event.league, key), str(event.team), str(event.into))
+    if merge.team == merge.into:
+        raise BadEvent(f"cannot merge {merge.team!r} into itself")
+    return merge
+
+
+def _match(event: MatchEvent, key: bytes | None) -> Match:
+    league, match_id, home, away = event.league, event.match_id, event.home, event.away
+    if type(home) is not str or type(away) is not str or home == away:
+        home, away = _side(home), _side(away)
+        check_sides(home, away)
+
+    home_score, away_score = event.home_score, event.away_score
+    if (home_score is None) != (away_score is None):
+        raise BadEvent("home_score and away_score must be given together; a missing score is not zero")
+    winner = _word(WINNERS, "winner", event.winner) if event.winner else None
+    finish: Finish = _word(FINISHES, "finish", event.finish) if event.finish else "regular"
+
+    status: Status
+    if event.status:
+        status = STATUSES.get(event.status) or _word(STATUSES, "status", event.status)
+    elif event.period is not None or event.clock is not None:
+        status = "live"
+    else:
+        status = "scheduled" if home_score is None and winner is None else "finished"
+    if status == "finished":
+        winner = _settle(home_score, away_score, winner, finish)
+
+    return Match(
+        league if type(league) is str else _league(league, key),
+        match_id if type(match_id) is str else str(match_id),
+        parse_time(event.time),
+        home,
+        away,
+        status,
+        event.revision,
+        home_score,
+        away_score,
+        winner,
+        finish,
+        event.neutral or False,
+        None if event.season is None else str(event.season),
+        event.period,
+        event.clock,
+        event.home_red or 0,
+        event.away_red or 0,
+        event.home_rating,
+        event.away_rating,
+        event.odds_home,
+        event.odds_draw,
+        event.odds_away,
+    )
+
+
+def _word(words: dict[str, Word], field: str, text: str) -> Word:
+    word = words.get(text) or words.get(text.strip().lower().replace(" ", "_").replace("-", "_"))
+    if word is None:
+        known = ", ".join(dict.fromkeys(map(str, words.values())))
+        raise BadEvent(f"unknown {field} {text[:40]!r}; expected one of {known}")
+    return word
+
+
+def _side(side: WireSide) -> Side:
+    if isinstance(side, list):
+        players = dict.fromkeys(map(str, side), 1.0)
+        if len(players) < len(side):
+            raise BadEvent("a player is listed twice on one side")
+    elif isinstance(side, dict):
+        players = side
+    else:
+        return str(side)
+    if list(players.values()) == [1.0]:
+        return next(iter(players))
+    return dict(sorted(players.items()))  # One order, so that sums round the same way
+
+
+def check_sides(home: Side, away: Side) -> None:
+    if both := members(home).keys() & members(away).keys():
+        raise BadEvent(f"{min(both)!r} is on both sides; a team cannot play itself")
+
+
+def _settle(
+    home_score: float | None, away_score: float | None, winner: Winner | None, finish: Finish
+) -> Winner | None:
+    """Who won a finished match. After a shoot-out, `winner` is who went through."""
+    if home_score is None or away_score is None:
+        if winner is None and finish not in ("shootout", "walkover", "awarded"):
+            raise BadEvent("a finished match needs both scores or a winner")
+        return winner or ("draw" if finish == "shootout" else None)
+    if winner is not None:
+        return winner
+    if finish == "retired":
+        raise BadEvent("a retirement needs a winner, since the side that retired may have been ahead")
+    return "home" if home_score > away_score else "away" if home_score < away_score else "draw"

@@ -1,0 +1,57 @@
+"""Input events as producers write them. The bounds here also become the JSON Schema."""
+
+from typing import Annotated, TypeAlias
+
+from msgspec import Meta, Struct
+
+from stream.events import limits
+
+Id: TypeAlias = (
+    Annotated[str, Meta(min_length=1, max_length=limits.MAX_ID_LENGTH)]
+    | Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+)
+PlayerId: TypeAlias = Annotated[str, Meta(min_length=1, max_length=limits.MAX_ID_LENGTH)]
+Weight: TypeAlias = Annotated[float, Meta(gt=0, le=limits.MAX_WEIGHT)]
+_SIDE_SIZE = Meta(min_length=1, max_length=limits.MAX_SIDE_SIZE)
+WireSide: TypeAlias = Id | Annotated[list[Id], _SIDE_SIZE] | Annotated[dict[PlayerId, Weight], _SIDE_SIZE]
+Score: TypeAlias = (
+    Annotated[int, Meta(ge=0, le=limits.MAX_SCORE)] | Annotated[float, Meta(ge=0, le=limits.MAX_SCORE)]
+)
+RedCards: TypeAlias = Annotated[int, Meta(ge=0, le=limits.MAX_RED_CARDS)]
+GivenRating: TypeAlias = Annotated[float, Meta(ge=-limits.MAX_RATING, le=limits.MAX_RATING)]
+Odds: TypeAlias = Annotated[float, Meta(ge=1, le=limits.MAX_ODDS)]
+
+
+class MatchEvent(Struct, gc=False, omit_defaults=True):
+    """A snapshot of one whole match, with absolute scores. Other fields are context for models."""
+
+    match_id: Id
+    time: str | float
+    home: WireSide
+    away: WireSide
+    league: Id | None = None
+    status: str | None = None
+    revision: Annotated[int, Meta(ge=0, le=limits.MAX_REVISION)] | None = None
+    home_score: Score | None = None
+    away_score: Score | None = None
+    winner: str | None = None
+    finish: str | None = None
+    neutral: bool | None = None
+    season: Id | None = None
+    period: Annotated[int, Meta(ge=1, le=limits.MAX_PERIOD)] | None = None
+    clock: Annotated[float, Meta(ge=0, le=limits.MAX_CLOCK_SECONDS)] | None = None
+    home_red: RedCards | None = None
+    away_red: RedCards | None = None
+    home_rating: GivenRating | None = None
+    away_rating: GivenRating | None = None
+    odds_home: Odds | None = None
+    odds_draw: Odds | None = None
+    odds_away: Odds | None = None
+
+
+class MergeEvent(Struct, tag="merge", gc=False, omit_defaults=True):
+    """Says that `team` is another id for `into`. Ratings become as if they had always been one."""
+
+    team: Id
+    into: Id
+    league: Id | None = None
