@@ -1,0 +1,1 @@
+"""Work over whole histories: backtests, tuning, smoothing and simulation. No I/O."""
