@@ -1,0 +1,104 @@
+"""Finds the programs that development needs, and fetches missing ones into `.local/`.
+
+Only the standard library is used here: this runs before anything is installed.
+"""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+CACHE = ROOT / ".local"
+CONDA = CACHE / "conda"
+
+_KAFKA_POM = ROOT / "deploy" / "kafka" / "pom.xml"
+_CONDA_INSTALL = """
+import asyncio, sys, rattler
+records = asyncio.run(rattler.solve(["conda-forge"], [sys.argv[2]], virtual_packages=rattler.VirtualPackage.detect()))
+asyncio.run(rattler.install(records, sys.argv[1], show_progress=False))
+"""
+
+
+class SetupError(Exception):
+    """Something could not be fetched or started; the message says what."""
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def run(*command: str | Path, cwd: Path | None = None) -> None:
+    """Runs a set-up step, and shows its output only if it fails."""
+    done = subprocess.run(
+        command, cwd=cwd, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+    if done.returncode:
+        output = done.stdout.decode(errors="replace")[-3000:]
+        raise SetupError(f"{Path(command[0]).name} failed with status {done.returncode}:\n{output}")
+
+
+@contextmanager
+def exclusively(name: str) -> Iterator[None]:
+    """Keeps two processes from fetching the same thing at once."""
+    CACHE.mkdir(exist_ok=True)
+    with (CACHE / f"{name}.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        yield
+
+
+def installed(program: str, advice: str) -> str:
+    if found := shutil.which(program):
+        return found
+    raise SetupError(f"{program} is not on PATH; {advice}")
+
+
+def kafka_classpath() -> str:
+    jars = CACHE / f"kafka-{hashlib.sha256(_KAFKA_POM.read_bytes()).hexdigest()[:8]}"
+    with exclusively("kafka"):
+        if not jars.exists():
+            maven = installed("mvn", "install Maven, which fetches Kafka's jars")
+            say("Fetching Apache Kafka with Maven (once)...")
+            partial = jars.with_suffix(".partial")
+            run(
+                maven,
+                "-B",
+                "-q",
+                "-f",
+                _KAFKA_POM,
+                "dependency:copy-dependencies",
+                f"-DoutputDirectory={partial}",
+            )
+            partial.rename(jars)
+    return f"{jars}/*"
+
+
+def redis_server() -> str:
+    return shutil.which("redis-server") or from_conda_forge("redis-server", "redis-server")
+
+
+def from_pypi(requirement: str) -> Path:
+    """The `bin` directory of a small environment that holds just this package."""
+    environment = CACHE / requirement.replace("==", "-")
+    with exclusively(environment.name):
+        if not (environment / "complete").exists():
+            run(sys.executable, "-m", "venv", "--clear", environment)
+            run(environment / "bin" / "python", "-m", "pip", "install", requirement)
+            (environment / "complete").touch()
+    return environment / "bin"
+
+
+def from_conda_forge(package: str, program: str) -> str:
+    """Needs neither root nor conda, and starts no system service."""
+    prefix = CONDA / package
+    with exclusively(package):
+        if not (prefix / "complete").exists():
+            say(f"Fetching {program} from conda-forge (once)...")
+            run(from_pypi("py-rattler==0.28.0") / "python", "-c", _CONDA_INSTALL, prefix, package)
+            (prefix / "complete").touch()
+    return os.fspath(prefix / "bin" / program)
