@@ -1,0 +1,1 @@
+"""Users' tables and feeds, read as they are. `reading` is the way in."""
