@@ -20,7 +20,8 @@ CONDA = CACHE / "conda"
 _KAFKA_POM = ROOT / "deploy" / "kafka" / "pom.xml"
 _CONDA_INSTALL = """
 import asyncio, sys, rattler
-records = asyncio.run(rattler.solve(["conda-forge"], [sys.argv[2]], virtual_packages=rattler.VirtualPackage.detect()))
+machine = rattler.VirtualPackage.detect()
+records = asyncio.run(rattler.solve(["conda-forge"], [sys.argv[2]], virtual_packages=machine))
 asyncio.run(rattler.install(records, sys.argv[1], show_progress=False))
 """
 
