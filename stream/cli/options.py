@@ -14,7 +14,9 @@ DEFAULT_PREFIX: Final = "skillstream"
 
 Preset = Annotated[
     str | None,
-    Option("--preset", envvar="SKILLSTREAM_PRESET", metavar="NAME", help="A shipped model. [default: generic]"),
+    Option(
+        "--preset", envvar="SKILLSTREAM_PRESET", metavar="NAME", help="A shipped model. [default: generic]"
+    ),
 ]
 ConfigFile = Annotated[
     Path | None,

@@ -156,8 +156,8 @@ def _match(event: MatchEvent, key: bytes | None) -> Match:
         check_sides(home, away)
 
     home_score, away_score = event.home_score, event.away_score
-    if (home_score is None) != (away_score is None):
-        raise BadEvent("home_score and away_score must be given together; a missing score is not zero")
+    if type(home_score) is not int or type(away_score) is not int:
+        home_score, away_score = _scores(home_score, away_score)
     winner = _word(WINNERS, "winner", event.winner) if event.winner else None
     finish: Finish = _word(FINISHES, "finish", event.finish) if event.finish else "regular"
 
@@ -203,6 +203,14 @@ def _word(words: dict[str, Word], field: str, text: str) -> Word:
         known = ", ".join(dict.fromkeys(map(str, words.values())))
         raise BadEvent(f"unknown {field} {text[:40]!r}; expected one of {known}")
     return word
+
+
+def _scores(home: float | None, away: float | None) -> tuple[float | None, float | None]:
+    if home is None and away is None:
+        return None, None
+    if home is None or away is None:
+        raise BadEvent("home_score and away_score must be given together; a missing score is not zero")
+    return (home if home % 1 else int(home)), (away if away % 1 else int(away))
 
 
 def _side(side: WireSide) -> Side:

@@ -26,8 +26,8 @@ class Match(Struct, array_like=True, tag="match", gc=False):
     away: Side
     status: Status
     revision: int | None = None
-    home_score: float | None = None
-    away_score: float | None = None
+    home_score: int | float | None = None
+    away_score: int | float | None = None
     winner: Winner | None = None
     """Set on every finished match, from the score where the event did not say."""
     finish: Finish = "regular"

@@ -43,8 +43,8 @@ class Forecast(Struct, tag="forecast", omit_defaults=True, gc=False):
     expected_margin: float
     """Home minus away, in the sport's own score."""
     prematch: Chances | None = None
-    home_score: float | None = None
-    away_score: float | None = None
+    home_score: int | float | None = None
+    away_score: int | float | None = None
     winner: Winner | None = None
     finish: Finish | None = None
     """Left out when regular."""
@@ -123,7 +123,9 @@ encode_lines: Final = msgspec.json.Encoder().encode_lines
 decode_output: Final = msgspec.json.Decoder(Output).decode
 
 
-def rejection(offset: int, league: str | None, reason: str, key: bytes | None, value: bytes | None) -> Rejected:
+def rejection(
+    offset: int, league: str | None, reason: str, key: bytes | None, value: bytes | None
+) -> Rejected:
     key_text, key_raw = _text_or_bytes(key)
     text, raw = _text_or_bytes(value)
     return Rejected(SCHEMA_VERSION, offset, league, reason, key_text, text, raw, key_raw)

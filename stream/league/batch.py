@@ -1,0 +1,55 @@
+"""Work that has been decided but not yet computed.
+
+An event is handled in two steps. First its league decides what it means, and queues rows for the engine
+and steps for its publisher. On `flush` each engine runs its rows in one call, and the steps build outputs
+in event order. A league reads what a publisher or engine writes only straight after a flush, so where a
+batch ends never changes an output.
+"""
+
+from collections.abc import Callable
+from typing import TypeAlias
+
+from msgspec import Struct
+
+from stream.events.outputs import Output
+from stream.league.engine import Engine, Entry
+
+Step: TypeAlias = tuple[Callable[[Entry, int, bool], None], Entry, int, bool]
+"""A publisher's method, and its arguments: the entry, the input's offset, and a flag."""
+
+
+class Counts(Struct):
+    """Running totals since the process began, for metrics."""
+
+    events: int = 0
+    results: int = 0
+    duplicates: int = 0
+    stale: int = 0
+    late: int = 0
+    corrections: int = 0
+    rejected: int = 0
+    scored: int = 0
+    log_loss: float = 0.0
+    """Summed over the `scored` results."""
+
+
+class Batch:
+    def __init__(self) -> None:
+        self.engines: list[Engine] = []
+        self.steps: list[Step] = []
+        self.outputs: list[Output] = []
+        self.counts = Counts()
+
+    def flush(self) -> None:
+        for engine in self.engines:
+            if engine.queue:
+                engine.run_queue()
+        for publish, entry, offset, flag in self.steps:
+            publish(entry, offset, flag)
+        self.steps.clear()
+
+    def take(self) -> list[Output]:
+        self.flush()
+        outputs = self.outputs.copy()
+        self.outputs.clear()
+        return outputs

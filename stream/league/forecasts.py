@@ -1,0 +1,80 @@
+"""Builds forecast records from a match and the belief from before it began."""
+
+from math import isnan
+from typing import Final
+
+from stream.events.inputs import Match
+from stream.events.outputs import SCHEMA_VERSION, Chances, Forecast, ForecastStatus
+from stream.events.times import format_time
+from stream.league.engine import Belief
+from stream.models.spec import ModelSpec
+from stream.numerics.layout import EXPECTED_AWAY, EXPECTED_HOME, MARGIN, P_AWAY, P_DRAW, P_HOME
+
+_CERTAIN: Final = {"home": (1.0, 0.0, 0.0), "draw": (0.0, 1.0, 0.0), "away": (0.0, 0.0, 1.0)}
+
+
+class Forecaster:
+    def __init__(self, spec: ModelSpec) -> None:
+        self._spec = spec
+
+    def build(self, match: Match, belief: Belief, offset: int) -> Forecast:
+        if match.status == "finished":
+            return self.finished(match, belief, offset)
+        if match.status == "live":
+            return self.live(match, belief, offset)
+        return self.unplayed(match, belief, offset, match.status)
+
+    def unplayed(self, match: Match, belief: Belief, offset: int, status: ForecastStatus) -> Forecast:
+        """A match that has not begun, or that will not count."""
+        forecast = _record(
+            match, offset, status, belief[P_HOME], belief[P_DRAW], belief[P_AWAY], belief[MARGIN]
+        )
+        if not isnan(belief[EXPECTED_HOME]):
+            forecast.expected_home_score = belief[EXPECTED_HOME]
+            forecast.expected_away_score = belief[EXPECTED_AWAY]
+        if status in ("abandoned", "void"):
+            forecast.prematch = Chances(belief[P_HOME], belief[P_DRAW], belief[P_AWAY])
+        return forecast
+
+    def live(self, match: Match, belief: Belief, offset: int) -> Forecast:
+        forecast = self.unplayed(match, belief, offset, "live")
+        forecast.prematch = Chances(belief[P_HOME], belief[P_DRAW], belief[P_AWAY])
+        forecast.home_score, forecast.away_score = match.home_score, match.away_score
+        forecast.period, forecast.clock = match.period, match.clock
+        forecast.home_red, forecast.away_red = match.home_red, match.away_red
+        return forecast
+
+    def finished(self, match: Match, belief: Belief, offset: int) -> Forecast:
+        home_score, away_score, finish = match.home_score, match.away_score, match.finish
+        home, draw, away = prematch = belief[P_HOME], belief[P_DRAW], belief[P_AWAY]
+        if match.winner is not None:
+            home, draw, away = _CERTAIN["draw" if finish == "shootout" else match.winner]
+        margin = belief[MARGIN] if home_score is None or away_score is None else home_score - away_score
+        forecast = _record(match, offset, "finished", home, draw, away, margin)
+        forecast.prematch = Chances(*prematch)
+        forecast.home_score, forecast.away_score, forecast.winner = home_score, away_score, match.winner
+        if finish != "regular":
+            forecast.finish = finish
+        return forecast
+
+
+def _record(
+    match: Match, offset: int, status: ForecastStatus, home: float, draw: float, away: float, margin: float
+) -> Forecast:
+    forecast = Forecast(
+        SCHEMA_VERSION,
+        offset,
+        match.league,
+        match.match_id,
+        format_time(match.time),
+        match.home,
+        match.away,
+        status,
+        match.revision,
+        home,
+        draw,
+        away,
+        margin,
+    )
+    forecast.neutral, forecast.season = match.neutral, match.season
+    return forecast

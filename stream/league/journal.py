@@ -1,0 +1,70 @@
+"""A league's latest results in the order they count, each able to undo itself."""
+
+from bisect import bisect_left, insort
+from collections.abc import Sequence
+from operator import attrgetter
+from typing import Final, TypeAlias
+
+from stream.league.engine import Belief, Engine, Entry
+
+Place: TypeAlias = tuple[float, str]
+
+entry_place: Final = attrgetter("match.time", "match.match_id")
+_FEW: Final = 8
+
+
+def slack(size: int) -> int:
+    """How far past its size a bounded collection may grow, so that trimming it is rare."""
+    return min(size // 16, 4096)
+
+
+class Journal:
+    def __init__(self, engine: Engine, size: int) -> None:
+        self._engine = engine
+        self._size = size
+        self.capacity = size + slack(size)
+        self.entries: list[Entry] = []
+        self.horizon: Place | None = None
+        """The place of the latest result that has left the journal."""
+
+    def ends_before(self, time: float, match_id: str) -> bool:
+        if not self.entries:
+            return True
+        last = self.entries[-1].match
+        return last.time < time or (last.time == time and last.match_id < match_id)
+
+    def rewrite(
+        self, since: Place, removed: Sequence[Entry], added: Sequence[Entry], forecasts: Sequence[Entry]
+    ) -> list[Belief]:
+        """Changes the results after `since`, which `rewind` took back, and runs them again.
+
+        Returns a belief for each of `forecasts`, as of its own place. Any that is rated is among `added`.
+        """
+        start = bisect_left(self.entries, since, key=entry_place)
+        tail = _edited(self.entries[start:], removed, added)
+        self.entries[start:] = tail
+        tail = _edited(tail, (), [entry for entry in forecasts if not entry.rated])
+        positions = [bisect_left(tail, entry_place(entry), key=entry_place) for entry in forecasts]
+        return self._engine.rerun(tail, positions)
+
+    def rewind(self, since: Place) -> set[int]:
+        """Puts the engine back to before the results from `since` on. Returns the slots that changed."""
+        return self._engine.rewind(self.entries[bisect_left(self.entries, since, key=entry_place) :])
+
+    def trim(self) -> tuple[list[Entry], list[int]]:
+        """Lets go of the oldest results. Returns them, and the slots whose base state changed."""
+        oldest = self.entries[: -self._size]
+        del self.entries[: -self._size]
+        self.horizon = entry_place(oldest[-1])
+        return oldest, self._engine.retire(oldest)
+
+
+def _edited(entries: list[Entry], removed: Sequence[Entry], added: Sequence[Entry]) -> list[Entry]:
+    if len(removed) + len(added) > _FEW:
+        gone = set(map(id, removed))
+        return sorted([entry for entry in entries if id(entry) not in gone] + list(added), key=entry_place)
+    for entry in removed:
+        del entries[bisect_left(entries, entry_place(entry), key=entry_place)]
+    for entry in added:
+        insort(entries, entry, key=entry_place)
+    return entries

@@ -1,0 +1,101 @@
+"""Which snapshot of a match stands, and what its teams are called."""
+
+from collections.abc import Iterable
+from operator import attrgetter
+from typing import Final
+
+from msgspec.structs import replace
+
+from stream.events.decoding import check_sides
+from stream.events.errors import BadEvent
+from stream.events.inputs import Event, Match, Merge, Side, members
+
+OPEN: Final = frozenset({"scheduled", "live"})
+
+place: Final = attrgetter("time", "match_id")
+"""The order in which results count."""
+_setup: Final = attrgetter("time", "home", "away", "neutral", "season", "home_rating", "away_rating")
+
+
+def is_stale(new: Match, known: Match) -> bool:
+    if new.revision is not None and known.revision is not None and new.revision != known.revision:
+        return new.revision < known.revision
+    return known.status == "finished" and new.status in OPEN
+
+
+def inherit(new: Match, known: Match) -> Match:
+    """Fills what `new` leaves unsaid and `known` still tells: the revision and, in play, score and clock."""
+    if new.revision is None and known.revision is not None:
+        new = replace(new, revision=known.revision)
+    if new.status == "live" == known.status:
+        if new.home_score is None:
+            new = replace(new, home_score=known.home_score, away_score=known.away_score)
+        if new.period is None and new.clock is None:
+            new = replace(new, period=known.period, clock=known.clock)
+        elif new.period is None:
+            new = replace(new, period=known.period)
+        elif new.clock is None and new.period == known.period:
+            new = replace(new, clock=known.clock)
+    return new
+
+
+def same_setup(new: Match, known: Match) -> bool:
+    """Whether the two agree on who plays, where and when."""
+    return bool(_setup(new) == _setup(known))
+
+
+class Aliases(dict[str, str]):
+    """Each merged id, and the id that it now goes by."""
+
+    def resolve(self, merge: Merge) -> tuple[str, str]:
+        return self.get(merge.team, merge.team), self.get(merge.into, merge.into)
+
+    def add(self, team: str, into: str) -> None:
+        self.update({alias: into for alias, name in self.items() if name == team}, **{team: into})
+
+    def rename(self, match: Match) -> Match:
+        if self.keys().isdisjoint(match.teams):
+            return match
+        home, away = self._rename(match.home), self._rename(match.away)
+        check_sides(home, away)
+        return replace(match, home=home, away=away)
+
+    def _rename(self, side: Side) -> Side:
+        if isinstance(side, str):
+            return self.get(side, side)
+        players = dict(sorted((self.get(player, player), weight) for player, weight in side.items()))
+        if len(players) < len(side):
+            raise BadEvent("two merged ids of one player are on the same side")
+        return players
+
+
+def merged(matches: Iterable[Match], team: str, into: str) -> list[Match]:
+    """Those of `matches` that `team` plays in, renamed. Two teams that have met cannot be one."""
+    alias = Aliases({team: into})
+    theirs = [match for match in matches if team in members(match.home) or team in members(match.away)]
+    met = [
+        match.match_id for match in theirs if into in match.teams and (match.rated or match.status in OPEN)
+    ]
+    if met:
+        raise BadEvent(f"cannot merge {team!r} into {into!r}: both play in match {min(met)!r}")
+    return [alias.rename(match) for match in theirs if into not in match.teams]
+
+
+def standing(events: Iterable[Event]) -> list[Match]:
+    """The snapshot that stands of every match in a feed, in order, without rating anything."""
+    leagues: dict[str, tuple[dict[str, Match], Aliases]] = {}
+    for event in events:
+        matches, aliases = leagues.get(event.league) or leagues.setdefault(event.league, ({}, Aliases()))
+        if isinstance(event, Merge):
+            team, into = aliases.resolve(event)
+            if team != into:
+                matches.update({match.match_id: match for match in merged(matches.values(), team, into)})
+                aliases.add(team, into)
+            continue
+        match = aliases.rename(event) if aliases else event
+        known = matches.get(match.match_id)
+        if known is None:
+            matches[match.match_id] = match
+        elif not is_stale(match, known):
+            matches[match.match_id] = inherit(match, known)
+    return sorted((match for matches, _ in leagues.values() for match in matches.values()), key=place)

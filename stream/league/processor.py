@@ -1,0 +1,229 @@
+"""The state machine for all the leagues of one partition or file: records in, outputs out."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from typing import Final
+
+from msgspec.structs import replace
+
+from stream.events import limits
+from stream.events.decoding import EventDecoder, check_size
+from stream.events.errors import BadEvent
+from stream.events.inputs import Event, Match, Record
+from stream.events.outputs import Output, Rating, rejection
+from stream.league import persistence
+from stream.league.batch import Batch
+from stream.league.engine import Engine
+from stream.league.forecasts import Forecaster
+from stream.league.journal import entry_place
+from stream.league.league import League
+from stream.league.stored import BlockState, Changes, Stored
+from stream.league.table import ranked
+from stream.league.view import LeagueView
+from stream.models.config import Config, fingerprint
+from stream.numerics.jit import EntryPoint
+
+_STEPS_AT_ONCE: Final = 1024  # Few enough that a flush works within the processor's cache
+
+
+class Processor:
+    """With `route`, a record's key must be its league, and a string from `route` is a reason to reject it."""
+
+    def __init__(self, config: Config, route: Callable[[str], str | None] | None = None) -> None:
+        self.config = config
+        self._route = route
+        self._decoder = EventDecoder(config.context_fields)
+        self._batch = Batch()
+        self.counts = self._batch.counts
+        self._leagues: dict[str, League] = {}
+        self._engines: dict[str, tuple[Engine, Forecaster]] = {}
+        self._default = self._engine_for(None)
+        self._recorders: dict[str, persistence.Recorder] = {}
+        self._touched: set[str] = set()
+
+    def process(self, records: Iterable[Record]) -> list[Output]:
+        """Applies each record or rejects it, and returns what comes of them, in order."""
+        batch, keyed = self._batch, self._route is not None
+        decode = self._decoder.decode if self.config.mapping is None else self._translate
+        for record in records:
+            key, event = record.key, None
+            try:
+                event = decode(record.value, key)
+                if keyed and key != event.league.encode():
+                    raise BadEvent(f"the record's key must be its league, {event.league!r}")
+                self.apply(event, record.offset, record.timestamp / 1000)
+            except BadEvent as error:
+                batch.flush()
+                self.counts.rejected += 1
+                self.counts.events += event is None
+                league = event and event.league
+                batch.outputs.append(rejection(record.offset, league, str(error), key, record.value))
+        return batch.take()
+
+    def apply(self, event: Event, offset: int, now: float) -> None:
+        """Applies one event or raises `BadEvent`. Its outputs come with the next `take` or `process`."""
+        self.counts.events += 1
+        known = self._leagues.get(event.league)
+        league = known or self._admit(event.league)
+        try:
+            if isinstance(event, Match):
+                league.apply(event, offset, now)
+            else:
+                league.merge(event, offset)
+        except BadEvent:
+            if known is None:
+                league.roster.release()
+            raise
+        if known is None:
+            self._leagues[league.name] = league
+        self._touched.add(event.league)
+        if len(self._batch.steps) >= _STEPS_AT_ONCE:
+            self._batch.flush()
+
+    def take(self) -> list[Output]:
+        return self._batch.take()
+
+    def _translate(self, value: bytes | None, key: bytes | None) -> Event:
+        assert self.config.mapping is not None
+        return self._decoder.convert(self.config.mapping.translate(check_size(value)), key)
+
+    def _admit(self, name: str) -> League:
+        if self._route is not None and (reason := self._route(name)):
+            raise BadEvent(reason)
+        if len(self._leagues) >= limits.MAX_LEAGUES:
+            raise BadEvent(f"there are already {limits.MAX_LEAGUES:,} leagues here, which is the limit")
+        return self._new_league(name)
+
+    def _new_league(self, name: str) -> League:
+        engine, forecaster = self._engine_for(name) if name in self.config.leagues else self._default
+        return League(name, self.config, engine, forecaster, self._batch)
+
+    def _engine_for(self, league: str | None) -> tuple[Engine, Forecaster]:
+        spec = self.config.model if league is None else self.config.model_for(league)
+        key = fingerprint(spec)
+        if key not in self._engines:
+            self._engines[key] = Engine(spec), Forecaster(spec)
+            self._batch.engines.append(self._engines[key][0])
+        return self._engines[key]
+
+    # Reading
+
+    @property
+    def leagues(self) -> list[str]:
+        return sorted(self._leagues)
+
+    def league(self, name: str) -> League:
+        """The league itself, with all its events computed. One that has had none is empty."""
+        self._batch.flush()
+        return self._leagues.get(name) or Processor(self.config)._new_league(name)
+
+    def table(self, league: str) -> list[Rating]:
+        return ranked(list(self.league(league).publisher.table.ratings.values()))
+
+    def results(self, league: str) -> list[Match]:
+        """The results in the league's journal, in order."""
+        return [entry.match for entry in self.league(league).journal.entries]
+
+    def fixtures(self, league: str) -> list[Match]:
+        """The league's scheduled and live matches, in order."""
+        return [
+            entry.match for entry in sorted(self.league(league).fixtures.entries.values(), key=entry_place)
+        ]
+
+    def view(self, league: str) -> LeagueView:
+        state = self.league(league)
+        return LeagueView(state.engine.spec, league, persistence.block_states(state, state.roster.slots))
+
+    def republish(self, offset: int, league: str | None = None) -> list[Output]:
+        """Every rating and open forecast again, for when consumers may hold others."""
+        outputs: list[Output] = []
+        for name in self.leagues if league is None else [league]:
+            publisher = self.league(name).publisher
+            outputs += [replace(rating, offset=offset) for rating in self.table(name)]
+            for match in self.fixtures(name):
+                outputs.append(publisher.forecaster.build(match, publisher.prematch[match.match_id], offset))
+        return outputs
+
+    # Checkpoints
+
+    def take_changes(self) -> Changes:
+        """What has changed since the last call or `restore`; at first, everything."""
+        self._batch.flush()
+        recorders = self._recorders
+        entries: list[Stored] = []
+        blocks: list[BlockState] = []
+        for engine in self._batch.engines:
+            slots, engine.changed = engine.blocks if engine.changed is None else engine.changed, set()
+            by_league = defaultdict(list)
+            for slot in slots:
+                by_league[engine.blocks[slot].league].append(slot)
+            for name, changed in by_league.items():
+                blocks += persistence.block_states(self._leagues[name], changed)
+        for name in sorted(self._touched):
+            if name in recorders:
+                recorders[name].take(entries)
+            else:
+                entries += persistence.snapshot(self._leagues[name])
+                recorders[name] = persistence.Recorder(self._leagues[name])
+        self._touched.clear()
+        return Changes(entries, blocks)
+
+    def restore(self, entries: Iterable[Stored]) -> None:
+        """Rebuilds leagues from a log of entries, in place of any that have the same names."""
+        self._batch.flush()
+        by_league = defaultdict(list)
+        for entry in entries:
+            by_league[entry.league].append(entry)
+        for name, stored in by_league.items():
+            league = self._new_league(name)
+            try:
+                persistence.restore(league, stored)
+            except BadEvent:
+                league.roster.release()
+                raise
+            if name in self._leagues:
+                self._leagues[name].roster.release()
+            self._leagues[name] = league
+            self._recorders[name] = persistence.Recorder(league)
+
+    def replace_league(self, entries: Iterable[Stored]) -> None:
+        """`restore` from elsewhere, or `BadEvent` with nothing changed. The log must then be begun afresh."""
+        self.restore(entries)
+        self.mark_all_changed()
+
+    def mark_all_changed(self) -> None:
+        """Makes the next `take_changes` give everything, for a log that starts again from nothing."""
+        self._recorders.clear()
+        self._touched.update(self._leagues)
+        for engine in self._batch.engines:
+            engine.changed = None
+
+    def snapshot(self, league: str | None = None) -> list[Stored]:
+        names = self.leagues if league is None else [league]
+        return [entry for name in names for entry in persistence.snapshot(self.league(name))]
+
+    @property
+    def stored_count(self) -> int:
+        return sum(map(persistence.stored_count, self._leagues.values()))
+
+    def is_current(self, entry: Stored) -> bool:
+        """Whether a compacted log still needs `entry`. Ask straight after `take_changes`."""
+        league = self._leagues.get(entry.league)
+        return league is not None and persistence.is_current(league, entry)
+
+
+def warm_up(config: Config) -> None:
+    """Plays a match in each model, so that no real event waits for code to compile or load."""
+    EntryPoint.always_compile = True
+    for model in {fingerprint(model): model for model in (config.model, *config.leagues.values())}.values():
+        processor = Processor(replace(config, model=model, leagues={}))
+        fixture = Match("league", "match", 0.0, "home", "away", "scheduled")
+        live = replace(fixture, status="live", period=1, clock=60.0, home_score=1, away_score=0)
+        for match in (
+            fixture,
+            live,
+            replace(live, status="finished", winner="home"),
+            replace(live, status="void"),
+        ):
+            processor.apply(match, 0, 0.0)
+        processor.take_changes()

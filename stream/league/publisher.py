@@ -1,0 +1,113 @@
+"""Turns what the engine computed for one league into output records."""
+
+from math import log
+from typing import Final
+
+from stream.events.inputs import Match
+from stream.events.outputs import Rating
+from stream.league.alerts import Alerts
+from stream.league.batch import Batch
+from stream.league.engine import Belief, Engine, Entry
+from stream.league.forecasts import Forecaster
+from stream.league.table import Table, rating_record
+from stream.models.alert_rules import AlertRules
+from stream.numerics.layout import MARGIN, P_AWAY, P_DRAW, P_HOME
+from stream.numerics.tallies import LEAST_CHANCE
+
+_CHANCE_OF: Final = {"home": P_HOME, "draw": P_DRAW, "away": P_AWAY, None: P_DRAW}
+
+
+class Publisher:
+    def __init__(
+        self, league: str, engine: Engine, forecaster: Forecaster, rules: AlertRules, batch: Batch
+    ) -> None:
+        self._league = league
+        self._engine = engine
+        self.forecaster = forecaster
+        self._emit = batch.outputs.append
+        self._counts = batch.counts
+        self.table = Table(rules)
+        self.alerts = Alerts(league, rules, self._emit)
+        self.prematch: dict[str, Belief] = {}
+        """The last forecast before each followed match began."""
+        self.refreshed: set[str] | None = None
+
+    # Steps of a batch. Each takes its row's share of the engine's output.
+
+    def queued_result(self, entry: Entry, offset: int, watched: bool) -> None:
+        match, league, standings = entry.match, self._league, self._engine.standings
+        belief = next(self._engine.beliefs)
+        if entry.followed:
+            belief = self.prematch[match.match_id]
+        self.score(match, belief)
+        self.forecast(match, belief, offset, watched)
+        home, away = match.home, match.away
+        if type(home) is str and type(away) is str:
+            ratings = [
+                rating_record(league, home, next(standings), offset),
+                rating_record(league, away, next(standings), offset),
+            ]
+        else:
+            ratings = [rating_record(league, team, next(standings), offset) for team in match.teams]
+        self.ratings(ratings, match if watched else None, False, offset)
+
+    def queued_forecast(self, entry: Entry, offset: int, watched: bool) -> None:
+        self.fresh_forecast(entry, next(self._engine.beliefs), offset, watched)
+
+    def queued_refresh(self, entry: Entry, offset: int, _: bool) -> None:
+        self.refresh(entry.match, next(self._engine.beliefs), offset)
+
+    def followed_forecast(self, entry: Entry, offset: int, watched: bool) -> None:
+        self.forecast(entry.match, self.prematch[entry.match.match_id], offset, watched)
+
+    # What those steps, and a league that has rewritten its journal, publish.
+
+    def fresh_forecast(self, entry: Entry, belief: Belief, offset: int, watched: bool) -> None:
+        if entry.followed:
+            self.prematch[entry.match.match_id] = belief
+        else:
+            self.prematch.pop(entry.match.match_id, None)
+        self.forecast(entry.match, belief, offset, watched)
+
+    def forecast(self, match: Match, belief: Belief, offset: int, watched: bool) -> None:
+        forecast = self.forecaster.build(match, belief, offset)
+        self._emit(forecast)
+        if watched or match.match_id in self.alerts.watches:
+            self.alerts.on_forecast(match, forecast, offset)
+
+    def refresh(self, match: Match, belief: Belief, offset: int) -> None:
+        if belief[: MARGIN + 1] != self.prematch[match.match_id][: MARGIN + 1]:
+            self.prematch[match.match_id] = belief
+            self._emit(self.forecaster.build(match, belief, offset))
+            if self.refreshed is not None:
+                self.refreshed.add(match.match_id)
+
+    def expire(self, match: Match, offset: int) -> None:
+        forecast = self.forecaster.unplayed(match, self.prematch.pop(match.match_id), offset, "expired")
+        self._emit(forecast)
+        self.alerts.on_forecast(match, forecast, offset)
+
+    def score(self, match: Match, belief: Belief) -> None:
+        counts = self._counts
+        counts.scored += 1
+        chance = belief[P_DRAW if match.finish == "shootout" else _CHANCE_OF[match.winner]]
+        counts.log_loss -= log(chance or LEAST_CHANCE)
+
+    def ratings(self, changed: list[Rating], watched: Match | None, corrected: bool, offset: int) -> None:
+        """`watched` is the match that changed them, if it may raise or retract alerts."""
+        table = self.table
+        leader = table.leader
+        before = {team: table.ratings.get(team) for team in watched.teams} if watched else {}
+        for rating in changed:
+            self._emit(rating)
+        table.update(changed)
+        if watched:
+            after = {team: table.ratings[team] for team in before if team in table.ratings}
+            self.alerts.on_ratings(watched, before, after, watched.rated and not corrected, offset)
+        if table.leader != leader:
+            cause = watched if watched and watched.rated and leader is not None else None
+            self.alerts.on_new_leader(cause, table.ratings.get(table.leader or ""), corrected, offset)
+
+    def forget(self, match_id: str) -> None:
+        self.prematch.pop(match_id, None)
+        self.alerts.forget(match_id)

@@ -1,0 +1,55 @@
+"""Where one league's teams live in its engine."""
+
+from msgspec import json
+
+from stream.events.inputs import Match, members
+from stream.league.engine import UNKNOWN_SLOT, Block, Engine, Kind
+
+
+class Roster:
+    def __init__(self, league: str, engine: Engine) -> None:
+        self.league = league
+        self.engine = engine
+        self.teams: dict[str, int] = {}
+        self._pairs: dict[str, int] = {}
+        self.slot = engine.allocate(Block(league, "league", ""))
+        self._encode = engine.encoder.encode
+
+    @property
+    def slots(self) -> list[int]:
+        return [self.slot, *self.teams.values(), *self._pairs.values()]
+
+    @property
+    def size(self) -> int:
+        return 1 + len(self.teams) + len(self._pairs)
+
+    def release(self) -> None:
+        self.engine.release(self.slots)
+
+    def find(self, kind: Kind, name: str, enrol: bool = True) -> int:
+        """A block's slot. One not seen before gets its own if `enrol`, and otherwise the prior's."""
+        if kind == "league":
+            return self.slot
+        slots = self.teams if kind == "team" else self._pairs
+        if name not in slots and enrol:
+            slots[name] = self.engine.allocate(Block(self.league, kind, name))
+        return slots.get(name, UNKNOWN_SLOT)
+
+    def row(self, match: Match, rated: bool, enrol: bool = True) -> bytes:
+        home, away, pair = match.home, match.away, 0
+        sides: tuple[float, ...]
+        if type(home) is str and type(away) is str:
+            teams = self.teams
+            home_slot = teams.get(home) or self.find("team", home, enrol)
+            sides = (home_slot, 1.0, teams.get(away) or self.find("team", away, enrol), -1.0)
+            if self.engine.has_pairs:
+                pair = self.find("pair", json.encode(sorted((home, away))).decode(), enrol)
+                pair = pair if home < away else -pair
+        else:
+            sides = tuple(
+                number
+                for side, sign in ((home, 1), (away, -1))
+                for player, weight in members(side).items()
+                for number in (self.find("team", player, enrol), sign * weight)
+            )
+        return self._encode(match, rated, self.slot, pair, sides)

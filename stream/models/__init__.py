@@ -1,0 +1,1 @@
+"""Models as data: configuration, presets, and the arrays that they turn matches into."""
