@@ -45,7 +45,7 @@ class EventDecoder:
     def __init__(self, context_fields: Iterable[str] = ()) -> None:
         # Attributes get neutral names, since a field may be called anything.
         self._context = {f"context_{index}": name for index, name in enumerate(sorted(context_fields))}
-        self._match_type = msgspec.defstruct(
+        self._match_type: Any = msgspec.defstruct(
             "MatchEvent",
             [(attribute, str | float | bool | None, None) for attribute in self._context],
             bases=(MatchEvent,),
@@ -69,7 +69,7 @@ class EventDecoder:
             raise BadEvent(_explain(error)) from None
         except _UNREADABLE as error:
             raise BadEvent(f"not valid JSON: {error}") from None
-        return self._match(event, key)
+        return _match(event, key, self._read_context(event) if self._context else None)
 
     def convert(self, fields: Mapping[str, Any], key: bytes | None = None) -> Event:
         """The same for an event that is already a dictionary."""
@@ -79,13 +79,7 @@ class EventDecoder:
             event = msgspec.convert(fields, self._match_type, strict=False)
         except msgspec.ValidationError as error:
             raise BadEvent(_explain(error)) from None
-        return self._match(event, key)
-
-    def _match(self, event: Any, key: bytes | None) -> Match:
-        match = _match(event, key)
-        if self._context:
-            match.context = self._read_context(event)
-        return match
+        return _match(event, key, self._read_context(event) if self._context else None)
 
     def _read_context(self, event: MatchEvent) -> Context | None:
         context: Context = {}
@@ -149,9 +143,9 @@ def _merge(event: MergeEvent, key: bytes | None) -> Merge:
     return merge
 
 
-def _match(event: MatchEvent, key: bytes | None) -> Match:
+def _match(event: MatchEvent, key: bytes | None, context: Context | None) -> Match:
     league, match_id, home, away = event.league, event.match_id, event.home, event.away
-    if type(home) is not str or type(away) is not str or home == away:
+    if type(home) is not str or type(away) is not str or home == away or home.isspace() or away.isspace():
         home, away = _side(home), _side(away)
         check_sides(home, away)
 
@@ -194,6 +188,7 @@ def _match(event: MatchEvent, key: bytes | None) -> Match:
         event.odds_home,
         event.odds_draw,
         event.odds_away,
+        context,
     )
 
 
@@ -228,6 +223,8 @@ def _side(side: WireSide) -> Side:
 
 
 def check_sides(home: Side, away: Side) -> None:
+    if any(name.isspace() for name in (*members(home), *members(away))):
+        raise BadEvent("home or away is blank")
     if both := members(home).keys() & members(away).keys():
         raise BadEvent(f"{min(both)!r} is on both sides; a team cannot play itself")
 

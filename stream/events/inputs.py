@@ -51,7 +51,8 @@ class Match(Struct, array_like=True, tag="match", gc=False):
 
     @property
     def teams(self) -> tuple[str, ...]:
-        return (*members(self.home), *members(self.away))
+        home, away = self.home, self.away
+        return (home, away) if type(home) is str and type(away) is str else (*members(home), *members(away))
 
 
 class Merge(Struct, array_like=True, tag="merge", gc=False):

@@ -1,8 +1,11 @@
 """Times: epoch seconds inside, RFC 3339 in UTC outside."""
 
+import re
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import Final
+
+from msgspec import to_builtins
 
 from stream.events.errors import BadEvent
 
@@ -10,6 +13,8 @@ DAY: Final = 86_400.0
 YEAR: Final = 365.25 * DAY
 MILLISECONDS_ABOVE: Final = 1e11
 
+# Eight digits are a compact date (20260815); nine or more are an epoch sent as text.
+_EPOCH_TEXT: Final = re.compile(r"\s*-?[0-9]{9,20}(\.[0-9]*)?\s*")
 _EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)
 EARLIEST: Final = datetime(1000, 1, 1, tzinfo=UTC).timestamp()
 LATEST: Final = datetime(3000, 1, 1, tzinfo=UTC).timestamp()
@@ -18,12 +23,18 @@ LATEST: Final = datetime(3000, 1, 1, tzinfo=UTC).timestamp()
 @lru_cache(maxsize=4096)
 def parse_time(value: str | float | date) -> float:
     """Epoch seconds from RFC 3339, a date, or epoch seconds or milliseconds. No offset means UTC."""
-    if isinstance(value, str):
-        seconds = _parse_text(value.strip())
+    if isinstance(value, str) and value[4:5] == "-":
+        try:
+            moment = datetime.fromisoformat(value)
+        except ValueError:
+            moment = _read_loosely(value)
+        seconds = ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH).total_seconds()
     elif isinstance(value, date):
-        seconds = _parse_text(value.isoformat())
+        return parse_time(value.isoformat())
+    elif isinstance(value, str) and not _EPOCH_TEXT.fullmatch(value):
+        return parse_time(_read_loosely(value))
     else:
-        seconds = _from_epoch(value)
+        seconds = _from_epoch(float(value) if isinstance(value, str) else value)
     if not EARLIEST <= seconds < LATEST:
         raise BadEvent(f"time {str(value)[:40]} is outside the years 1000 to 2999")
     return seconds
@@ -35,23 +46,20 @@ def _from_epoch(number: float) -> float:
     return number / 1000 if abs(number) > MILLISECONDS_ABOVE else float(number)
 
 
-def _parse_text(text: str) -> float:
-    # Eight digits are a compact date (20260815); nine or more are an epoch sent as text.
-    if len(text) > 8 and text.isascii() and text.replace(".", "", 1).isdigit():
-        return _from_epoch(float(text))
+def _read_loosely(text: str) -> datetime:
     try:
-        moment = datetime.fromisoformat(text.upper())
+        return datetime.fromisoformat(text.strip().upper())
     except ValueError:
         raise BadEvent(
             f"time {text[:40]!r} is not RFC 3339 (2026-08-15T14:00:00Z), a date (2026-08-15) or epoch seconds"
         ) from None
-    return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
 def to_datetime(seconds: float) -> datetime:
-    return _EPOCH + timedelta(seconds=seconds)
+    return _EPOCH + timedelta(0, seconds)
 
 
 @lru_cache(maxsize=4096)
 def format_time(seconds: float) -> str:
-    return to_datetime(seconds).isoformat()[:-6] + "Z"
+    text: str = to_builtins(to_datetime(seconds))  # Several times faster than isoformat
+    return text

@@ -168,13 +168,13 @@ class Alerts:
 
     def on_new_leader(self, match: Match | None, leader: Rating | None, withdrawn: bool, offset: int) -> None:
         """`match` is the watched result that did it, if any; `withdrawn` if a correction did."""
-        if withdrawn and self.crowned_by in self.watches:
-            assert self.crowned_by is not None
-            if "new_leader" in self._open(self.crowned_by).raised:
-                self._retract(self.crowned_by, "new_leader", offset)
-            self._close(self.crowned_by)
-        self.crowned_by = None
-        if match is not None and leader is not None:
+        crowned_by, self.crowned_by = self.crowned_by, None
+        if withdrawn and crowned_by is not None:
+            if "new_leader" in self._open(crowned_by).raised:
+                self._retract(crowned_by, "new_leader", offset)
+            self._close(crowned_by)
+        # A correction that only gives the lead back is no news beyond the retraction.
+        if match is not None and leader is not None and match.match_id != crowned_by:
             if "new_leader" in self._open(match.match_id).raised:
                 self._retract(match.match_id, "new_leader", offset)
             message = f"{leader.team} now lead the ratings, on {leader.rating:.0f}"

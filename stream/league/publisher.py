@@ -24,10 +24,10 @@ class Publisher:
         self._league = league
         self._engine = engine
         self.forecaster = forecaster
-        self._emit = batch.outputs.append
+        self._outputs = batch.outputs
         self._counts = batch.counts
         self.table = Table(rules)
-        self.alerts = Alerts(league, rules, self._emit)
+        self.alerts = Alerts(league, rules, batch.outputs.append)
         self.prematch: dict[str, Belief] = {}
         """The last forecast before each followed match began."""
         self.refreshed: set[str] | None = None
@@ -71,20 +71,20 @@ class Publisher:
 
     def forecast(self, match: Match, belief: Belief, offset: int, watched: bool) -> None:
         forecast = self.forecaster.build(match, belief, offset)
-        self._emit(forecast)
+        self._outputs.append(forecast)
         if watched or match.match_id in self.alerts.watches:
             self.alerts.on_forecast(match, forecast, offset)
 
     def refresh(self, match: Match, belief: Belief, offset: int) -> None:
         if belief[: MARGIN + 1] != self.prematch[match.match_id][: MARGIN + 1]:
             self.prematch[match.match_id] = belief
-            self._emit(self.forecaster.build(match, belief, offset))
+            self._outputs.append(self.forecaster.build(match, belief, offset))
             if self.refreshed is not None:
                 self.refreshed.add(match.match_id)
 
     def expire(self, match: Match, offset: int) -> None:
         forecast = self.forecaster.unplayed(match, self.prematch.pop(match.match_id), offset, "expired")
-        self._emit(forecast)
+        self._outputs.append(forecast)
         self.alerts.on_forecast(match, forecast, offset)
 
     def score(self, match: Match, belief: Belief) -> None:
@@ -97,11 +97,12 @@ class Publisher:
         """`watched` is the match that changed them, if it may raise or retract alerts."""
         table = self.table
         leader = table.leader
-        before = {team: table.ratings.get(team) for team in watched.teams} if watched else {}
-        for rating in changed:
-            self._emit(rating)
-        table.update(changed)
-        if watched:
+        self._outputs += changed
+        if watched is None:
+            table.update(changed)
+        else:
+            before = {team: table.ratings.get(team) for team in watched.teams}
+            table.update(changed)
             after = {team: table.ratings[team] for team in before if team in table.ratings}
             self.alerts.on_ratings(watched, before, after, watched.rated and not corrected, offset)
         if table.leader != leader:

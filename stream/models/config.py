@@ -58,7 +58,21 @@ class Config(Section, frozen=True, kw_only=True):
 
 def fingerprint(section: Section) -> str:
     """Keys at their defaults do not count, so a release that adds a key changes no fingerprint."""
-    return hashlib.sha256(msgspec.json.encode(section, order="sorted")).hexdigest()[:16]
+    return hashlib.sha256(msgspec.json.encode(_chosen(section), order="sorted")).hexdigest()[:16]
+
+
+def _chosen(value: object) -> object:
+    if isinstance(value, msgspec.Struct):
+        defaults = dict(zip(value.__struct_fields__[::-1], value.__struct_defaults__[::-1], strict=False))
+        chosen = {
+            key: _chosen(setting)
+            for key, setting in msgspec.structs.asdict(value).items()
+            if key not in defaults or setting != defaults[key]
+        }
+        return [value.__struct_config__.tag, chosen]
+    if isinstance(value, dict):
+        return {key: _chosen(item) for key, item in value.items()}
+    return [_chosen(item) for item in value] if isinstance(value, tuple) else value
 
 
 def dumps(config: Config) -> bytes:
