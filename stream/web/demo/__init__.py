@@ -1,0 +1,1 @@
+"""A season in fast time, with the dashboard."""

@@ -1,0 +1,122 @@
+"""What the API returns, besides the output records themselves. The OpenAPI document comes from these."""
+
+from typing import Literal, TypeAlias
+
+from msgspec import Struct
+
+from stream.events.outputs import Alert, Forecast
+
+Connection: TypeAlias = Literal["loading", "connected", "disconnected"]
+
+
+class Problem(Struct):
+    """Why a request was refused."""
+
+    error: str
+
+
+class Status(Struct):
+    """Whether what is served is current. `feed_age` is the seconds since the latest output record."""
+
+    connection: Connection
+    detail: str | None
+    feed_age: float | None
+    leagues: int
+
+
+class LeagueSummary(Struct):
+    """How many teams, live matches and fixtures a league has."""
+
+    league: str
+    teams: int
+    live: int
+    upcoming: int
+
+
+class Standing(Struct, gc=False):
+    """A team's rating, and the `change` that its latest match made. At 0 `matches` it has left the table."""
+
+    league: str
+    team: str
+    rating: float
+    sd: float | None
+    change: float | None
+    matches: int
+    time: str | None
+
+
+class RatingPoint(Struct, gc=False):
+    """A rating as published after a team's match number `matches`."""
+
+    time: str | None
+    rating: float
+    sd: float | None
+    matches: int
+
+
+class CurvePoint(Struct, gc=False):
+    """One live forecast of a match. The fields mean what they do in a forecast."""
+
+    progress: float | None
+    period: int | None
+    clock: float | None
+    p_home: float
+    p_draw: float
+    p_away: float
+    home_score: float | None
+    away_score: float | None
+    home_red: int
+    away_red: int
+
+
+class MatchDetail(Struct):
+    """A match's latest forecast, and how its live forecasts moved."""
+
+    forecast: Forecast
+    curve: list[CurvePoint]
+
+
+class TeamDetail(Struct):
+    """A team's place in the table, its latest published ratings, and its latest and next matches."""
+
+    rank: int
+    standing: Standing
+    ratings: list[RatingPoint]
+    past: list[Forecast]
+    live: list[Forecast]
+    upcoming: list[Forecast]
+
+
+class Overview(Struct):
+    """What the dashboard shows of one league."""
+
+    league: str
+    teams: int
+    ratings: list[Standing]
+    live: list[MatchDetail]
+    upcoming: list[Forecast]
+    past: list[MatchDetail]
+    alerts: list[Alert]
+
+
+class Snapshot(Struct):
+    """The stream's first event. It replaces all that the client holds."""
+
+    leagues: list[Overview]
+
+
+class HistoryPoint(Struct, gc=False):
+    """A team's rating after a match: as known then, and smoothed with later matches too (null for Elo)."""
+
+    time: str
+    rating: float
+    sd: float | None
+    smoothed: float | None
+    smoothed_sd: float | None
+
+
+class Format(Struct):
+    """How a league's matches are timed, where its model says."""
+
+    periods: int | None
+    period_minutes: float | None

@@ -1,0 +1,56 @@
+const dayAndTime = new Intl.DateTimeFormat(undefined, {
+  weekday: "short",
+  day: "numeric",
+  month: "short",
+  hour: "2-digit",
+  minute: "2-digit",
+  hourCycle: "h23",
+});
+// A time at midnight UTC was given as a plain date, which no time zone should shift.
+const dayOnly = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" });
+
+export const date = (time) => dayOnly.format(new Date(time));
+export const when = (time) => (time.endsWith("T00:00:00Z") ? date(time) : dayAndTime.format(new Date(time)));
+export const count = (number) => number.toLocaleString();
+
+export function percent(chance) {
+  if (chance > 0 && chance < 0.005) return "<1%";
+  if (chance < 1 && chance >= 0.995) return ">99%";
+  return `${Math.round(100 * chance)}%`;
+}
+
+export function age(seconds) {
+  if (seconds < 90) return `${Math.round(seconds)} s`;
+  if (seconds < 5400) return `${Math.round(seconds / 60)} min`;
+  if (seconds < 172800) return `${Math.round(seconds / 3600)} h`;
+  return `${Math.round(seconds / 86400)} days`;
+}
+
+/** "67′" in a sport that counts minutes through the match, and otherwise "P3 07:30". */
+export function clock({ period, clock: seconds }, format) {
+  if (seconds == null) return period == null ? "" : `P${period}`;
+  const minutes = Math.floor(seconds / 60);
+  if (format?.periods === 2 && format.period_minutes && period <= 2) {
+    const length = format.period_minutes;
+    const before = ((period ?? 1) - 1) * length;
+    return minutes > length ? `${before + length}+${minutes - length}′` : `${before + minutes}′`;
+  }
+  const time = `${minutes}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;
+  return period == null ? time : `P${period} ${time}`;
+}
+
+export const members = (side) => (typeof side === "string" ? [side] : Object.keys(side));
+export const sideName = (side) => members(side).join(" + ");
+export const score = (match) => (match.home_score == null ? "" : `${match.home_score}–${match.away_score}`);
+
+const FINISHES = {
+  extra_time: "After extra time",
+  shootout: "Shoot-out",
+  retired: "Retired",
+  walkover: "Walkover",
+  awarded: "Awarded",
+};
+
+export const capital = (words) => words[0].toUpperCase() + words.slice(1).replaceAll("_", " ");
+export const ending = (match) =>
+  match.status === "finished" ? (FINISHES[match.finish] ?? "Final") : capital(match.status);
