@@ -18,7 +18,7 @@ _FILES = Annotated[
     Argument(
         metavar="FILE...",
         show_default=False,
-        help="Match tables (CSV, xlsx, Parquet) or events (JSON Lines), plain or gzipped; - is standard input.",
+        help="Tables (CSV, xlsx, Parquet) or events (JSON Lines), plain or gzipped; - is standard input.",
     ),
 ]
 _OPTIONS: dict[str, Any] = {

@@ -1,0 +1,129 @@
+"""Ids for matches that have none, and checks on those that are given."""
+
+import hashlib
+from typing import Final
+
+import msgspec
+import polars as pl
+
+from stream.events.times import DAY
+from stream.files.draft import FILE
+from stream.files.frames import SIDES
+from stream.files.grids import LINE
+from stream.files.source import FileError, Source, origin
+
+TABLE: Final = "#table"
+
+_LONGEST_NAME: Final = 100
+_DAY_NUMBER: Final = (pl.col("time") / DAY + 1e-9).floor().cast(pl.Int32).alias("#day")
+
+
+def tell_namesakes_apart(rows: pl.DataFrame) -> pl.DataFrame:
+    """Where a table has both names and ids, two ids with one name become "Name (id)"."""
+    if not {"home_id", "away_id"} <= set(rows.columns):
+        return rows
+    pairs = (
+        pl.concat(rows.select("league", name=side, id=f"{side}_id") for side in SIDES).drop_nulls().unique()
+    )
+    shared = pairs.filter(pl.len().over("league", "name") > 1)["name"].implode()
+    return rows.with_columns(
+        pl.coalesce(
+            pl.when(pl.col(side).is_in(shared)).then(pl.format("{} ({})", side, f"{side}_id")), side
+        ).alias(side)
+        for side in SIDES
+    )
+
+
+def warn_of_spellings(rows: pl.DataFrame, source: Source) -> None:
+    names = pl.concat([rows[side].unique() for side in SIDES]).unique().to_frame("name")
+    alike = names.group_by(pl.col("name").str.to_lowercase().str.replace_all(r"\s+", " ").alias("plain"))
+    for spellings in (
+        alike.agg(pl.col("name").sort()).filter(pl.col("name").list.len() > 1).sort("plain")["name"][:5]
+    ):
+        source.warn(f"{spellings[0]!r} and {spellings[1]!r} are spelled differently, so they are two teams")
+
+
+def drop_overlap(rows: pl.DataFrame, source: Source) -> pl.DataFrame:
+    """With no ids, a match that several files list counts once, and its result replaces its fixture."""
+    meeting = [pl.col("league"), _DAY_NUMBER, *map(pl.col, SIDES)]
+    rows = rows.with_columns(pl.int_range(pl.len()).over(TABLE, *meeting).alias("#nth"))
+    meeting.append(pl.col("#nth"))
+    finished = pl.col("status") == "finished"
+    repeated = ~pl.struct(*meeting, "home_score", "away_score", "winner").is_last_distinct()
+    overtaken = ~finished & finished.any().over(meeting)
+    kept = rows.filter(pl.col("match_id").is_not_null() | ~(repeated | overtaken)).drop("#nth")
+    if kept.height < rows.height:
+        source.warn(
+            f"{rows.height - kept.height:,} matches are listed in more than one table; each counts once"
+        )
+    return kept
+
+
+def derive_ids(rows: pl.DataFrame) -> pl.DataFrame:
+    """Such as 2026-08-15.1.Leeds-v-Fulham, where 1 says that it is the first match of that day for both.
+
+    So each team's matches of one day keep the file's order, while an id does not change when other teams'
+    rows are added or moved: a longer edition of a file can be published over the last.
+    """
+    needs_id = rows["match_id"].is_null()
+    if not needs_id.any():
+        return rows
+    lacking = rows.with_row_index("#row").filter(needs_id).sort("time", maintain_order=True)
+    digits = pl.lit(_turns(lacking)).cast(pl.String)
+    # 9, a10, b100: text order is then numeric order.
+    turn = digits.str.len_bytes().replace_strict(range(1, 11), ["", *"abcdefghi"]) + digits
+    home, away = (pl.lit(_shortened(lacking[side])) for side in SIDES)
+    ids = lacking.select(pl.format("{}.{}.{}-v-{}", _DAY_NUMBER.cast(pl.Date), turn, home, away)).to_series()
+    return rows.with_columns(rows["match_id"].clone().scatter(lacking["#row"], ids))
+
+
+def _turns(rows: pl.DataFrame) -> pl.Series:
+    """For rows in time order: one more than the latest turn, that day, of anyone who plays."""
+    turns, today = [], None
+    latest: dict[tuple[str, str], int] = {}
+    columns = rows.select("league", _DAY_NUMBER, *SIDES, "home_players", "away_players")
+    for league, day, home, away, home_players, away_players in columns.iter_rows():
+        if day != today:
+            today, latest = day, {}
+        playing = [(league, home), (league, away)]
+        if home_players or away_players:
+            playing += [
+                (league, name)
+                for side in (home_players, away_players)
+                for name in msgspec.json.decode(side or "{}")
+            ]
+        turn = 1 + max([latest.get(team, 0) for team in playing])
+        for team in playing:
+            latest[team] = turn
+        turns.append(turn)
+    return pl.Series(turns, dtype=pl.Int64)
+
+
+def _shortened(names: pl.Series) -> pl.Series:
+    long = names.filter(names.str.len_chars() > _LONGEST_NAME).unique()
+    digests = {name: hashlib.sha256(name.encode()).hexdigest()[:16] for name in long}
+    return names.replace(digests) if digests else names
+
+
+def repeats_an_id(rows: pl.DataFrame) -> bool:
+    return (
+        rows["match_id"].n_unique() < rows.height and rows.select("league", "match_id").is_duplicated().any()
+    )
+
+
+def check_ids_are_not_reused(rows: pl.DataFrame) -> None:
+    """A repeated id is a correction. Files that each count from 1 would otherwise overwrite each other."""
+
+    def first(name: str) -> pl.Expr:
+        return pl.col(name).first().over("league", "match_id")
+
+    strangers = pl.all_horizontal(pl.col(side) != first(other) for side in SIDES for other in SIDES)
+    clashes = rows.with_columns(first(FILE).alias("#first_file"), first(LINE).alias("#first_line")).filter(
+        pl.col("revision").is_null(), strangers | (pl.col("season") != first("season"))
+    )
+    if clashes.height:
+        row = clashes.row(0, named=True)
+        raise FileError(
+            f"{origin(row[FILE], row[LINE])}: match_id {row['match_id']!r} is that of another match "
+            f"({origin(row['#first_file'], row['#first_line'])}); give --map match_id= to have ids derived"
+        )

@@ -1,0 +1,148 @@
+"""Other ways to lay out a match, brought to ours: a time, two sides, two scores and a winner."""
+
+import re
+from typing import Final
+
+import polars as pl
+
+from stream.files import columns
+from stream.files.draft import Draft, unless_blank
+from stream.files.frames import SIDES
+from stream.files.source import FileError
+
+_TWO_SCORES: Final = r"^(\d+(?:[.,]\d+)?)\s*[-–—−:x]\s*(\d+(?:[.,]\d+)?)(?:\s*\(\d+\s*[-–:]\s*\d+\))?$"
+_WHOLE_DATE: Final = r"\d{8}|\d+[-/.]\w+[-/.]\d+|\d{4}.*\d:\d\d"
+_SPREADSHEET_DAY_ZERO: Final = r"^(1899-12-3[01]|1900-01-0[01])[ T]"
+_MIDNIGHT: Final = r"[ T]00:00:00(\.0+)?$"
+_UNKNOWN_CLOCK: Final = ["tba", "tbc", "tbd"]
+_POINTS: Final = {"1": "home", "1.0": "home", "0.5": "draw", "0,5": "draw", "0": "away", "0.0": "away"}
+_UNBEATEN_RUN: Final = 25
+
+
+def arrange(draft: Draft) -> None:
+    """Works on cells that are still text."""
+    _join_date_and_time(draft)
+    if draft.has("home", "away"):
+        draft.winner_first = columns.plain(draft.headings.get("home", "")).startswith("winn")
+        _read_result(draft)
+    else:
+        _read_winner_and_loser(draft)
+    if draft.has("score") and not draft.has("home_score"):
+        _split_score(draft)
+    draft.drop("date", "score", "result", "loser", "winner_score", "loser_score")
+
+    for present, absent in (("home_score", "away_score"), ("away_score", "home_score")):
+        if draft.has(present) and not draft.has(absent):
+            raise FileError(f"{draft.name} has no column for {absent}; name it with --map {absent}=COLUMN")
+    if not draft.has("neutral") and columns.plain(draft.headings.get("home", "")).startswith("player"):
+        draft.set(neutral=pl.lit("true"))
+
+
+def _join_date_and_time(draft: Draft) -> None:
+    if not draft.has("date"):
+        return
+    if draft.has("time"):
+        clock = unless_blank("time").str.replace(_SPREADSHEET_DAY_ZERO, "")
+        if draft.rows.select(clock.str.contains(_WHOLE_DATE).any()).item():
+            return
+        # A spreadsheet's time of day is a fraction of one.
+        fraction = pl.when(clock.str.contains(r"^0[.,]\d{3}")).then(
+            clock.str.replace(",", ".").cast(pl.Float64, strict=False)
+        )
+        minutes = (fraction * 1440).round().cast(pl.Int64)
+        clock = pl.coalesce(
+            pl.format("{}:{}", minutes // 60, (minutes % 60).cast(pl.String).str.zfill(2)), clock
+        )
+        clock = pl.when(~clock.str.to_lowercase().is_in(_UNKNOWN_CLOCK)).then(clock)
+        draft.set(date=pl.coalesce(pl.col("date").str.replace(_MIDNIGHT, "") + " " + clock, "date"))
+    draft.set(time=pl.col("date"))
+    draft.headings["time"] = draft.headings.get("date", "date")
+
+
+def _read_result(draft: Draft) -> None:
+    """A `result` column matters only where nothing else tells the result."""
+    if draft.has("result") and not any(map(draft.has, ("home_score", "score", "winner"))):
+        results = draft.rows.select(unless_blank("result")).to_series().drop_nulls()
+        if results.str.contains(_TWO_SCORES).any():
+            name, value = "score", pl.col("result").replace(["1/2-1/2", "½-½"], "0.5-0.5")
+        elif results.is_in(list(_POINTS)).all():
+            name, value = "winner", pl.col("result").replace(_POINTS)
+        else:
+            name, value = "winner", pl.col("result")
+        draft.set(**{name: value})
+        draft.headings[name] = draft.headings.get("result", "result")
+    if draft.has("winner"):
+        named = (pl.when(pl.col("winner") == pl.col(side)).then(pl.lit(side)) for side in SIDES)
+        word = pl.when(pl.col("winner").is_in([*SIDES, "draw"])).then("winner")
+        draft.set(winner=pl.coalesce(word, *named, "winner"))
+        if draft.has("winner_score", "loser_score") and not draft.has("home_score"):
+            for side, other in (SIDES, SIDES[::-1]):
+                lost = pl.col("winner") == other
+                draft.set(**{f"{side}_score": pl.when(lost).then("loser_score").otherwise("winner_score")})
+
+
+def _read_winner_and_loser(draft: Draft) -> None:
+    """The winner goes in `home` for now; `hide_winner` then mixes the sides."""
+    draft.winner_first = True
+    for name in draft.rows.columns:
+        if parts := re.fullmatch(r"(winner|loser)(_.+)?", name):
+            new = ("home" if parts[1] == "winner" else "away") + (parts[2] or "")
+            draft.rows = draft.rows.drop(new, strict=False).rename({name: new})
+            draft.headings[new] = draft.headings.get(name, name)
+    if not draft.headings["home"].lower().endswith("tie"):
+        draft.set(winner=pl.lit("home"))
+
+
+def _split_score(draft: Draft) -> None:
+    score = unless_blank("score")
+    score = pl.when(~score.str.to_lowercase().is_in(["v", "vs", "-:-"])).then(score)
+    draft.set(**{f"{side}_score": score.str.extract(_TWO_SCORES, n) for n, side in enumerate(SIDES, 1)})
+    unread = score.is_not_null() & pl.col("home_score").is_null()
+    if not (draft.winner_first or draft.has("winner")):
+        draft.flag(unread, "score", "is not a score such as 2-1")
+    elif draft.rows.select(unread.any()).item():
+        draft.drop("home_score", "away_score")  # Sets, innings or the like: the winner is enough
+
+
+def hide_winner(draft: Draft) -> None:
+    """Where the winner is listed first, makes the ground neutral and puts the sides in order of name.
+
+    Works on typed rows.
+    """
+    if not (draft.winner_first or _first_always_wins(draft)):
+        return
+    if draft.rows.select(pl.all_horizontal(pl.col("winner", "home_score").is_null()).all()).item():
+        draft.set(winner=pl.lit("home"))
+    swap = pl.col("home") > pl.col("away")
+    changes = {"winner": pl.when(swap).then(pl.col("winner").replace(SIDES, SIDES[::-1])).otherwise("winner")}
+    for name in draft.rows.columns:
+        if re.fullmatch(r"(home|away)(_.+)?|odds_(home|away)", name):
+            other = re.sub("home|away", lambda side: "away" if side[0] == "home" else "home", name, count=1)
+            if draft.has(other):
+                changes[name] = pl.when(swap).then(other).otherwise(name)
+            else:
+                draft.drop(name)
+    draft.set(**changes, neutral=pl.lit(True))
+
+
+def _first_always_wins(draft: Draft) -> bool:
+    by_score = pl.when(pl.col("home_score") != pl.col("away_score")).then(
+        pl.col("home_score") > pl.col("away_score")
+    )
+    first_wins = pl.coalesce(
+        pl.when(pl.col("winner").is_in(SIDES)).then(pl.col("winner") == "home"), by_score
+    )
+    decided = (
+        draft.rows.select(pl.when(pl.col("neutral").ne_missing(True)).then(first_wins))
+        .to_series()
+        .drop_nulls()
+    )
+    if len(decided) < _UNBEATEN_RUN or not decided.all():
+        return False
+    heading = draft.headings.get("home", "home")
+    said_so = "home" in heading.lower()
+    advice = (
+        "if it is the winner's column, give --set neutral=true" if said_so else "it is read as the winner"
+    )
+    draft.source.warn(f"in {draft.name}, the side in {heading!r} never loses; {advice}")
+    return not said_so
