@@ -1,0 +1,133 @@
+"""One partition's side of Kafka: reading its log again, and committing its outputs."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack
+from operator import attrgetter
+from typing import Final
+
+from aiokafka import AIOKafkaProducer, TopicPartition
+from msgspec.structs import replace
+
+from stream.events.errors import BadEvent
+from stream.events.inputs import Record
+from stream.events.outputs import Alert, Forecast, Output, Rating, Rejected, encode
+from stream.league.stored import Stored
+from stream.service import batches, formats, transfer
+from stream.service.connections import Kafka
+from stream.service.deployment import Deployment, open_deployment
+from stream.service.progress import Batch, Progress
+from stream.service.replica import LogLost
+from stream.service.topics import Topics
+
+COMMIT_SECONDS: Final = 10
+"""And another second for every 10,000 outputs. A transaction can stick after a broker restarts."""
+
+_KEYED: Final = (
+    ("forecasts", Forecast, attrgetter("league", "match_id")),
+    ("ratings", Rating, attrgetter("league", "team")),
+    ("alerts", Alert, attrgetter("league", "match_id")),
+)
+
+# Every error that matters reaches `commit`, and a fenced producer is no cause for a traceback.
+logging.getLogger("aiokafka.producer.sender").setLevel(logging.CRITICAL)
+
+
+class KafkaLog:
+    def __init__(self, deployment: Deployment, partition: int) -> None:
+        self._deployment = deployment
+        self._kafka = deployment.kafka
+        self._partition = partition
+        self._input = TopicPartition(deployment.topics.matches, partition)
+        self._progress_key = b"%d" % partition
+        self._producer: AIOKafkaProducer = None
+        self._open = AsyncExitStack()
+        self.name = f"partition {partition} of {self._input.topic}"
+
+    async def fence(self) -> None:
+        await self.close()
+        owner = f"{self._deployment.topics.group}.{self._partition}"
+        async with asyncio.timeout(2 * COMMIT_SECONDS):
+            self._producer = await self._open.enter_async_context(
+                batches.producing(self._kafka, transactional_id=owner)
+            )
+
+    async def close(self) -> None:
+        await self._open.aclose()
+
+    async def bounds(self) -> tuple[int, int]:
+        return await batches.bounds(self._kafka, self._input)
+
+    def read(self, start: int, end: int) -> AsyncIterator[Batch]:
+        return batches.read(self._kafka, self._input, start, end)
+
+    async def published(self) -> Progress | None:
+        topic = self._deployment.target("progress", self._partition)
+        first, end = await batches.bounds(self._kafka, topic)
+        span = 16
+        while end > first:
+            start = max(first, end - span)
+            for record in reversed(await batches.read_records(self._kafka, topic, start, end)):
+                if record.key == self._progress_key:
+                    if progress := formats.decode(record.value, Progress, topic.topic):
+                        return progress
+                    raise LogLost(f"offset {record.offset} of {topic.topic} was not written by skillstream")
+            end, span = start, min(16 * span, 1 << 17)
+        return None
+
+    async def imported(self, record: Record) -> tuple[str, list[Stored]]:
+        state = await transfer.download(self._deployment, record.value)
+        if reason := self._deployment.misrouting(state.league, self._partition):
+            raise BadEvent(reason)
+        return state.league, state.entries
+
+    async def commit(self, outputs: Sequence[Output], progress: Progress) -> None:
+        records = self._by_topic(outputs)
+        records["progress"] = [self._progress_key], [encode(progress)]
+        async with asyncio.timeout(COMMIT_SECONDS + len(outputs) / 10_000):
+            await self._producer.begin_transaction()
+            # aiokafka would commit even if a batch had failed, so each must be confirmed first.
+            await asyncio.gather(*(self._send(kind, *columns) for kind, columns in records.items()))
+            await self._producer.commit_transaction()
+
+    async def _send(self, kind: str, keys: batches.Texts, values: batches.Texts) -> None:
+        target = self._deployment.target(kind, self._partition)
+        await batches.send_all(self._producer, target, keys, values, self._deployment.facts[kind].batch_bytes)
+
+    def _by_topic(self, outputs: Sequence[Output]) -> dict[str, tuple[batches.Texts, batches.Texts]]:
+        records: dict[str, tuple[batches.Texts, batches.Texts]] = {}
+        remaining = len(outputs)
+        for kind, wanted, key in _KEYED:
+            if remaining and (some := [output for output in outputs if type(output) is wanted]):
+                records[kind] = list(map(encode, map(key, some))), list(map(encode, some))
+                remaining -= len(some)
+        if remaining:
+            pairs = [self._fit(output) for output in outputs if type(output) is Rejected]
+            records["rejected"] = [key for key, _ in pairs], [value for _, value in pairs]
+        return records
+
+    def _fit(self, rejected: Rejected) -> tuple[bytes | None, bytes]:
+        """Compressed input can be far larger than any record that the broker would take back."""
+        key, value = rejected.key_bytes, encode(rejected)
+        if batches.size_of(key, value) <= self._deployment.facts["rejected"].batch_bytes:
+            return key, value
+        reason = (
+            f"{rejected.reason[:1000]} (too large to copy here; see offset {rejected.offset} of {self.name})"
+        )
+        rejected = replace(rejected, reason=reason, original=None, original_base64=None)
+        if key and len(key) > 4096:
+            key, rejected = None, replace(rejected, league=None, key=None, key_base64=None)
+        return key, encode(rejected)
+
+
+async def all_published(deployment: Deployment) -> dict[int, Progress]:
+    """The progress of each partition that a worker has ever served."""
+    partitions = range(deployment.facts["matches"].partitions)
+    found = await asyncio.gather(*(KafkaLog(deployment, partition).published() for partition in partitions))
+    return {partition: progress for partition, progress in enumerate(found) if progress}
+
+
+async def published_offsets(kafka: Kafka, topics: Topics) -> dict[int, int]:
+    published = await all_published(await open_deployment(kafka, topics))
+    return {partition: progress.offset for partition, progress in published.items()}

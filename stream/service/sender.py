@@ -1,0 +1,72 @@
+"""Sends events to the input topic, each to its league's partition."""
+
+import asyncio
+import time
+from collections import defaultdict
+from collections.abc import AsyncIterator, Iterable
+from contextlib import asynccontextmanager
+from itertools import islice
+from typing import Final
+
+from aiokafka import AIOKafkaProducer, TopicPartition
+
+from stream.events.errors import SkillstreamError
+from stream.service import batches
+from stream.service.connections import KAFKA_ERRORS, Kafka, explain
+from stream.service.deployment import Deployment, open_deployment, partition_for
+from stream.service.topics import Topics, TopicSettings
+
+_AT_ONCE: Final = 5_000
+_PATIENCE_SECONDS: Final = 120
+_DEFAULT_TOPICS: Final = TopicSettings()
+
+Pair = tuple[bytes | None, bytes | None]
+
+
+class EventSender:
+    def __init__(self, deployment: Deployment, producer: AIOKafkaProducer) -> None:
+        self.deployment = deployment
+        self._producer = producer
+        self._limit = deployment.facts["matches"].batch_bytes
+
+    async def send(self, pairs: Iterable[Pair], rate: int | None = None) -> int:
+        """Takes (league, event) pairs. Returns their number once Kafka holds them all.
+
+        `rate` is a limit in events a second.
+        """
+        sent = 0
+        remaining = iter(pairs)
+        at_once = _AT_ONCE if rate is None else min(rate // 20 + 1, _AT_ONCE)
+        while some := list(islice(remaining, at_once)):
+            due = time.monotonic() + (len(some) / rate if rate else 0)
+            try:
+                async with asyncio.timeout(_PATIENCE_SECONDS):
+                    await self._send(some)
+            except KAFKA_ERRORS as error:
+                raise SkillstreamError(
+                    f"Kafka took {sent:,} events, then failed: {explain(error)}. Sending them again is safe"
+                ) from error
+            sent += len(some)
+            await asyncio.sleep(due - time.monotonic())
+        return sent
+
+    async def _send(self, pairs: list[Pair]) -> None:
+        partitions, topic = self.deployment.partitions, self.deployment.topics.matches
+        grouped: dict[int, list[Pair]] = defaultdict(list)
+        for pair in pairs:
+            grouped[partition_for(pair[0] or b"", partitions)].append(pair)
+        sends = []
+        for partition, group in grouped.items():
+            keys, values = zip(*group, strict=True)
+            target = TopicPartition(topic, partition)
+            sends.append(batches.send_all(self._producer, target, keys, values, self._limit))
+        await asyncio.gather(*sends)
+
+
+@asynccontextmanager
+async def event_sender(
+    kafka: Kafka, topics: Topics, create: TopicSettings | None = _DEFAULT_TOPICS
+) -> AsyncIterator[EventSender]:
+    deployment = await open_deployment(kafka, topics, create)
+    async with batches.producing(kafka, enable_idempotence=True) as producer:
+        yield EventSender(deployment, producer)

@@ -1,0 +1,37 @@
+"""Running coroutines."""
+
+import asyncio
+import sys
+from collections.abc import Awaitable, Coroutine
+from typing import Any, TypeVar
+
+from aiokafka.errors import KafkaError
+
+from stream.service.connections import ConnectionFailed, explain
+
+if sys.platform == "win32":
+    from asyncio import run
+else:
+    from uvloop import run
+
+T = TypeVar("T")
+
+
+def run_command(work: Coroutine[Any, Any, T]) -> T:
+    """Runs a command's work, with a one-line cause if Kafka fails on the way."""
+    try:
+        return run(work)
+    except (KafkaError, TimeoutError) as error:
+        raise ConnectionFailed(f"Kafka: {explain(error)}") from error
+
+
+async def first_to_finish(*work: Awaitable[object]) -> None:
+    """Cancels the others as soon as one returns or raises, and raises what it raised."""
+    tasks = [asyncio.ensure_future(item) for item in work]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+    next(task for task in tasks if task in done).result()
