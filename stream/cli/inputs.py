@@ -11,7 +11,7 @@ from typer import Argument, BadParameter, Option
 from stream.cli.terminal import warn
 from stream.files.source import DateOrder, DecimalMark, Source
 
-__all__ = ["Source", "reads_files"]
+__all__ = ["Source", "pairs_from", "reads_files"]
 
 _FILES = Annotated[
     list[Path] | None,
@@ -59,8 +59,8 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def with_source(source: list[Path] | None, **arguments: Any) -> None:
         options = {name: arguments.pop(name) for name in _OPTIONS}
-        options["columns"] = _pairs("--map", options["columns"])
-        options["constants"] = _pairs("--set", options["constants"])
+        options["columns"] = pairs_from("--map", options["columns"])
+        options["constants"] = pairs_from("--set", options["constants"])
         command(source=Source(source, warn=warn, **options) if source else None, **arguments)
 
     parameters = dict(inspect.signature(command, eval_str=True).parameters)
@@ -75,7 +75,7 @@ def reads_files(command: Callable[..., None]) -> Callable[..., None]:
     return with_source
 
 
-def _pairs(option: str, given: list[str] | None) -> dict[str, str]:
+def pairs_from(option: str, given: list[str] | None) -> dict[str, str]:
     pairs = {}
     for text in given or ():
         # `a=b,c=d` is two pairs, but a comma alone may be part of a name.

@@ -1,4 +1,4 @@
-"""Gives each column its type. A cell that cannot be read marks its row; whether it makes sense comes later."""
+"""Gives each column its type. A cell that cannot be read marks its row; its sense is judged later."""
 
 import re
 from collections.abc import Mapping
@@ -108,8 +108,9 @@ def _settle_decimal_mark(draft: Draft, names: list[str]) -> DecimalMark:
         if either.any():
             unclear = name, texts.filter(either)[0]
     if unclear and len(marks) != 1:
+        name, text = unclear
         raise FileError(
-            f"{draft.origin_of(*unclear)}: {draft.headings.get(unclear[0], unclear[0])} {unclear[1]!r} is ambiguous, "
+            f"{draft.origin_of(name, text)}: {draft.headings.get(name, name)} {text!r} is ambiguous, "
             "and no other number settles the decimal mark; give --decimal point or --decimal comma"
         )
     return "comma" if marks == {","} else "point"

@@ -73,8 +73,8 @@ def settle_order(texts: pl.Series, origin: Callable[[str], str], usual: DateOrde
     else:
         example, choices = unclear["text"][0], "dmy or mdy"
     raise FileError(
-        f"{origin(example)}: the date {example!r} is ambiguous, and no other row settles the order of day and "
-        f"month; give --date-order {choices}"
+        f"{origin(example)}: the date {example!r} is ambiguous, and no other row settles the order of "
+        f"day and month; give --date-order {choices}"
     )
 
 
@@ -83,7 +83,8 @@ def read_times(texts: pl.Series, order: DateOrder, zone: tzinfo, any_epoch: bool
 
     With `any_epoch`, a column of small numbers that are not dates counts seconds from 1970.
     """
-    exact = texts.set(~texts.str.contains(_RFC_3339), None)
+    exact = texts.str.replace(r"^\d{4}-\d\d-\d\d$", "${0}T00:00:00Z")
+    exact = exact.set(~exact.str.contains(_RFC_3339), None)
     seconds = exact.str.to_datetime("%Y-%m-%dT%H:%M:%S%#z", strict=False).dt.epoch("s").cast(pl.Float64)
     others = [" ".join(text.lower().split()) for text in texts.filter(seconds.is_null()).str.head(_LONGEST)]
     small_epochs = (

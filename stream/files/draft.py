@@ -57,9 +57,8 @@ def start(grid: Grid, source: Source) -> Draft:
     headings = {name: grid.header[index] for name, index in positions.items()}
     overflow = pl.col(OVERFLOW) if OVERFLOW in grid.cells.columns else pl.lit(False)
     too_long = pl.lit("the row has more cells than the header; does a cell with a separator lack its quotes?")
-    trimmed = {name: pl.nth(index).str.strip_chars(_PADDING) for name, index in positions.items()}
     rows = grid.cells.select(
-        *(pl.when(cell != "").then(cell).alias(name) for name, cell in trimmed.items()),
+        *(_trimmed(grid.cells.to_series(index)).alias(name) for name, index in positions.items()),
         LINE,
         pl.when(overflow).then(too_long).alias(PROBLEM),
     )
@@ -78,6 +77,11 @@ def start(grid: Grid, source: Source) -> Draft:
     if odd.height:
         rows = rows.filter(~pl.col(LINE).is_in(odd[LINE].implode()))
     return Draft(grid.name, source, rows, headings, grid.separator)
+
+
+def _trimmed(cells: pl.Series) -> pl.Series:
+    cells = cells.str.strip_chars(_PADDING)
+    return cells.replace("", None) if cells.str.len_bytes().min() == 0 else cells
 
 
 def unless_blank(name: str) -> pl.Expr:

@@ -64,7 +64,7 @@ def read_delimited(file: OpenFile, source: Source) -> Grid:
     width = min(len(header), named + _SPARE_COLUMNS)
     check_shape(file.name, text.count(b"\n"), width, len(text))
 
-    split = _split_quoted if b'"' in text else _split_plain
+    split = _split_plain if _is_plain(text, separator) else _split_with_care
     try:
         cells = split(text, separator, header_line, width + _SPARE_COLUMNS)
     except csv.Error as error:
@@ -94,20 +94,29 @@ def _first_rows(head: str) -> Iterator[tuple[int, str, list[str]]]:
             yield rows.line_num, separator, [cell.strip() for cell in row]
 
 
+def _is_plain(text: bytes, separator: str) -> bool:
+    """Whether each line is one row, and any quotes enclose whole cells."""
+    cell = rf'(?:"(?:[^"\n]|"")*"|[^"\n{separator}]*)'
+    whole = rf"^(?:{cell}[\n{separator}])*{cell}$"
+    return b'"' not in text or pl.Series([text]).cast(pl.String).str.contains(whole).item()
+
+
 def _split_plain(text: bytes, separator: str, header_line: int, width: int) -> pl.DataFrame:
-    *_, body = (text + b"\n").split(b"\n", header_line)
-    header = separator.join(map(str, range(width))).encode()
     cells = pl.read_csv(
-        header + b"\n" + body,
+        text,
+        has_header=False,
+        skip_lines=header_line,
         separator=separator,
-        quote_char=None,
-        infer_schema=False,
+        schema=dict.fromkeys(map(str, range(width)), pl.String),
+        missing_columns="insert",
+        extra_columns="ignore",
         truncate_ragged_lines=True,
+        raise_if_empty=False,
     )
     return _numbered(cells, header_line + 1)
 
 
-def _split_quoted(text: bytes, separator: str, header_line: int, width: int) -> pl.DataFrame:
+def _split_with_care(text: bytes, separator: str, header_line: int, width: int) -> pl.DataFrame:
     """Slower than polars, but it allows a quote within a name and can say where a quote is left open."""
     lines = islice(io.TextIOWrapper(io.BytesIO(text), encoding="utf-8"), header_line, None)
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)

@@ -12,7 +12,7 @@ from stream.models.config import Config
 def replay(
     source: Source, config: Config, processor: Processor, advance: Callable[[int], None] | None = None
 ) -> Iterator[list[Output]]:
-    """Yields each batch's outputs, and warns of each rejection. `advance` is told how many events were read."""
+    """Yields each batch's outputs, and warns of each rejection. `advance` is told each batch's size."""
     with Complaints(source) as complaints:
         for batch in read_events(source, config):
             rejected = processor.counts.rejected

@@ -76,7 +76,7 @@ def _typed(grid: Grid, source: Source) -> pl.DataFrame:
 
 
 def _flag_gaps(table: Draft, name: str) -> None:
-    """Only a table that has no such column gets a default: here it would split a league, or repeat a match."""
+    """A default in only some rows would split a league, or count a match twice."""
     if 0 < table.rows[name].null_count() < table.rows.height:
         reason = pl.when(pl.col(name).is_null()).then(pl.lit(f"missing field {name}"))
         table.set(**{PROBLEM: pl.coalesce(PROBLEM, reason)})

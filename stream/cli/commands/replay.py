@@ -1,5 +1,6 @@
 """`skillstream replay`: the worker's processing, from files to standard output."""
 
+import os
 import sys
 
 import typer
@@ -25,6 +26,9 @@ def replay(source: Source, preset: Preset = None, config_file: ConfigFile = None
     config = load_config(preset, config_file)
     # Through a pipe, the output may well be on its way to the same terminal as the bar.
     with progress("Events", show=sys.stdout.seekable() and not sys.stdout.isatty()) as bar:
-        for outputs in replaying.replay(source, config, Processor(config), bar.advance):
-            sys.stdout.buffer.write(encode_lines(outputs))
-            sys.stdout.buffer.flush()
+        try:
+            for outputs in replaying.replay(source, config, Processor(config), bar.advance):
+                sys.stdout.buffer.write(encode_lines(outputs))
+                sys.stdout.buffer.flush()
+        except BrokenPipeError:  # The reader has all it wants; Python must not flush again as it exits
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -1,0 +1,72 @@
+"""The leagues that `ratings` and `forecast` read: rated from files, or as the workers left them in Redis."""
+
+import difflib
+import unicodedata
+from collections.abc import Collection
+from pathlib import Path
+
+from stream.cli.options import load_config
+from stream.cli.progress import progress
+from stream.cli.terminal import warn
+from stream.events.errors import SkillstreamError
+from stream.files.replaying import replay
+from stream.files.source import Source
+from stream.league.processor import Processor
+from stream.league.view import LeagueView
+from stream.models.config import Config
+
+
+def rate_files(source: Source, config: Config, league: str | None) -> tuple[Processor, list[str]]:
+    """The state after the files, and the leagues asked for."""
+    processor = Processor(config)
+    with progress("Rating") as bar:
+        for _ in replay(source, config, processor, bar.advance):
+            pass
+    if not processor.counts.results:
+        raise SkillstreamError("there is no finished match to rate")
+    if league is not None and league not in processor.leagues:
+        raise SkillstreamError(f"there is no league {league!r}{hint(league, processor.leagues)}")
+    return processor, processor.leagues if league is None else [league]
+
+
+def stored_views(
+    redis: str, prefix: str, league: str | None, model: tuple[str | None, Path | None]
+) -> list[LeagueView]:
+    """`model` is --preset and --config, which cannot change what the workers have stored."""
+    from stream.service.connections import redis_connection
+    from stream.service.reader import StateReader
+    from stream.service.tasks import run_command
+    from stream.service.topics import Topics
+
+    async def read() -> list[LeagueView]:
+        async with redis_connection(redis) as client:
+            state = StateReader(client, Topics(prefix))
+            return [await state.view(name) for name in ([league] if league else await state.leagues())]
+
+    views = run_command(read())
+    if any(model):
+        config = load_config(*model)
+        if any(view.model != config.model_for(view.league) for view in views):
+            warn("these ratings come from the workers' model, not the one given; `rebuild` changes it")
+    return views
+
+
+def fold(name: str) -> str:
+    """A name as it may be typed: without case or accents."""
+    return "".join(
+        char for char in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(char)
+    )
+
+
+def hint(name: str, known: Collection[str]) -> str:
+    """The end of a message about an unknown name."""
+    typed, folded = fold(name), {fold(other): other for other in sorted(known)}
+    near = [other for other in folded if typed in other or other in typed.split()][:3]
+    near += difflib.get_close_matches(typed, folded, n=3)
+    if near:
+        return (
+            f"; did you mean {' or '.join(repr(folded[other]) for other in list(dict.fromkeys(near))[:3])}?"
+        )
+    return (
+        f"; there are {', '.join(map(repr, sorted(known)[:5]))}{', ...' * (len(known) > 5)}" if known else ""
+    )
