@@ -7,6 +7,7 @@ import sys
 import typer
 
 from stream.cli import commands
+from stream.cli.terminal import printable
 from stream.events.errors import SkillstreamError
 
 app = typer.Typer(
@@ -24,5 +25,5 @@ def main() -> None:
     try:
         app(prog_name="skillstream")
     except SkillstreamError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print("error:", "\n".join(map(printable, str(error).split("\n"))), file=sys.stderr)
         sys.exit(1)

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any, Final, TypeVar, get_args
 
 import msgspec
+from msgspec.structs import astuple
 
 from stream.events import limits
 from stream.events.errors import BadEvent
@@ -32,6 +33,7 @@ FINISHES: Final[dict[str, Finish]] = {word: word for word in get_args(Finish)}
 _JSON_STRING: Final = re.compile(rb'"(?:[^"\\]|\\.)*+"?', re.DOTALL)
 _BRACKET: Final = re.compile(rb"[\[\]{}]")
 _OPEN_OBJECT, _OPEN_ARRAY = b"{["
+_OWN_FIELDS: Final = len(MatchEvent.__struct_fields__)
 _UNREADABLE: Final = (msgspec.DecodeError, UnicodeDecodeError)
 
 
@@ -45,9 +47,10 @@ class EventDecoder:
     def __init__(self, context_fields: Iterable[str] = ()) -> None:
         # Attributes get neutral names, since a field may be called anything.
         self._context = {f"context_{index}": name for index, name in enumerate(sorted(context_fields))}
+        self._no_context = (None,) * len(self._context)
         self._match_type: Any = msgspec.defstruct(
             "MatchEvent",
-            [(attribute, str | float | bool | None, None) for attribute in self._context],
+            [(attribute, Any, None) for attribute in self._context],
             bases=(MatchEvent,),
             rename=self._context,
             gc=False,
@@ -82,14 +85,19 @@ class EventDecoder:
         return _match(event, key, self._read_context(event) if self._context else None)
 
     def _read_context(self, event: MatchEvent) -> Context | None:
+        """Objects and arrays are a feed's own business, even under a name that a model knows."""
+        values = astuple(event)[_OWN_FIELDS:]
+        if values == self._no_context:
+            return None
         context: Context = {}
-        for attribute, name in self._context.items():
-            value = getattr(event, attribute)
+        for name, value in zip(self._context.values(), values, strict=True):
+            if value is None:
+                continue
             if isinstance(value, str):
                 if len(value) > limits.MAX_ID_LENGTH:
                     raise BadEvent(f"{name} is longer than {limits.MAX_ID_LENGTH} characters")
                 context[name] = value
-            elif value is not None:
+            elif isinstance(value, int | float):
                 if not abs(value) <= limits.MAX_CONTEXT_VALUE:
                     raise BadEvent(f"{name} must be a number within ±{limits.MAX_CONTEXT_VALUE:g}")
                 context[name] = float(value)
@@ -241,4 +249,8 @@ def _settle(
         return winner
     if finish == "retired":
         raise BadEvent("a retirement needs a winner, since the side that retired may have been ahead")
+    return who_won(home_score, away_score)
+
+
+def who_won(home_score: float, away_score: float) -> Winner:
     return "home" if home_score > away_score else "away" if home_score < away_score else "draw"

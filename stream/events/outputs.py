@@ -10,7 +10,7 @@ from stream.events.inputs import Finish, Side, Status, Winner
 SCHEMA_VERSION: Final = 1
 
 ForecastStatus: TypeAlias = Status | Literal["expired"]
-Horizon: TypeAlias = Literal["regulation", "going_through"]
+Horizon: TypeAlias = Literal["regulation", "overtime", "going_through"]
 
 
 class Chances(Struct, gc=False):
@@ -55,7 +55,7 @@ class Forecast(Struct, tag="forecast", omit_defaults=True, gc=False):
     totals: dict[str, float] | None = None
     """The chance that the total score goes over each line, such as "2.5"."""
     horizon: Horizon | None = None
-    """Whether the chances mean the score after regulation time, or going through."""
+    """Whether the chances mean the score after regulation time, after overtime, or going through."""
     period: int | None = None
     clock: float | None = None
     progress: float | None = None
@@ -64,6 +64,8 @@ class Forecast(Struct, tag="forecast", omit_defaults=True, gc=False):
     away_red: int = 0
     neutral: bool = False
     season: str | None = None
+    sport: str | None = None
+    """The format recognised for a live match, when the model names none."""
 
 
 class Rating(Struct, tag="rating", gc=False):

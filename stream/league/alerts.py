@@ -90,12 +90,12 @@ class Alerts:
             "upset_brewing": (
                 live and underdog and ahead > 0 and chance >= rules.brewing,
                 underdog and chance >= rules.brewing - rules.hysteresis,
-                "Upset brewing: {outsider} have a {chance:.0%} chance against {favourite}, from {was:.0%}",
+                "Upset brewing: {outsider} are {chance:.0%} to beat {favourite}, from {was:.0%}",
             ),
             "upset": (
                 not live and underdog and chance == 1,
                 not live and underdog and chance == 1,
-                "Upset: {outsider} beat {favourite}, with a {was:.0%} chance beforehand",
+                "Upset: {outsider} beat {favourite}, having been given {was:.0%}",
             ),
         }
         name = _name(outsider)

@@ -24,7 +24,7 @@ Kind: TypeAlias = Literal["team", "pair", "league"]
 UNKNOWN_SLOT: Final = 1
 """Stands in for a team or pair that has never played. It is never written."""
 _ROWS_AT_ONCE: Final = 16_384
-_NO_STANDINGS: Final = np.empty((0, layout.STANDING_SIZE))
+NO_STANDINGS: Final = np.empty((0, layout.STANDING_SIZE))
 _NO_UNDO: Final = np.empty(0)
 
 
@@ -50,9 +50,10 @@ class Engine:
     def __init__(self, spec: ModelSpec) -> None:
         self.spec = spec
         self.fingerprint = fingerprint(spec)
+        self.context_fields = frozenset(column.field for column in spec.columns)
         self.encoder = RowEncoder(spec)
         self.models = pack(spec)
-        self._cast = np.zeros(2 * limits.MAX_SIDE_SIZE + 2, layout.PARTICIPANT)
+        self.cast = np.zeros(2 * limits.MAX_SIDE_SIZE + 2, layout.PARTICIPANT)
         self._halves = {kind: int(self.models[0].blocks[tag].half) for kind, tag in KINDS.items()}
         self.has_pairs = self._halves["pair"] > 0
         self._used = UNKNOWN_SLOT + 2 * max(self._halves.values())
@@ -108,24 +109,25 @@ class Engine:
         shared, team = self._halves["league"] + self._halves["pair"], self._halves["team"]
         members = self.encoder.member_count(len(entries), tape.nbytes)
         beliefs = np.empty((len(entries), layout.BELIEF_SIZE))
-        standings = np.empty((members, layout.STANDING_SIZE)) if with_standings else _NO_STANDINGS
+        standings = np.empty((members, layout.STANDING_SIZE)) if with_standings else NO_STANDINGS
         undo = np.empty(len(results) * shared + members * team)
         rating.run.sized(len(entries))(
-            self.models, self._cast, self.states, tape, beliefs, standings, undo, True
+            self.models, self.cast, self.states, tape, beliefs, standings, undo, True
         )
 
         saved, start = undo.tobytes(), 0
-        if members == 2 * len(entries):
-            size = 8 * (shared + 2 * team)
-            for entry in results:
-                entry.undo = saved[start : (start := start + size)]
-        else:
-            for entry in results:
-                size = 8 * (shared + team * self.encoder.member_count(1, len(entry.row)))
-                entry.undo = saved[start : (start := start + size)]
+        usual = 8 * (shared + 2 * team) if members == 2 * len(entries) else 0
+        for entry in results:
+            entry.undo = saved[start : (start := start + (usual or self.undo_size(entry.row)))]
         if self.changed is not None:
             self.changed.update(self._slots(tape))
         return beliefs, standings
+
+    def undo_size(self, row: bytes) -> int:
+        halves = self._halves
+        return 8 * (
+            halves["league"] + halves["pair"] + halves["team"] * self.encoder.member_count(1, len(row))
+        )
 
     def rerun(self, entries: Sequence[Entry], wanted: Iterable[int] = ()) -> list[Belief]:
         """`run` in bounded memory, returning only the beliefs at the `wanted` positions."""
@@ -143,7 +145,7 @@ class Engine:
         for end in range(len(results), 0, -_ROWS_AT_ONCE):
             latest_first = results[max(end - _ROWS_AT_ONCE, 0) : end][::-1]
             tape, undo = _tape(latest_first), np.frombuffer(b"".join([entry.undo for entry in latest_first]))
-            rating.rewind.sized(len(latest_first))(self.models, self._cast, self.states, tape, undo)
+            rating.rewind.sized(len(latest_first))(self.models, self.cast, self.states, tape, undo)
             slots.update(self._slots(tape))
         if self.changed is not None:
             self.changed |= slots
@@ -153,7 +155,7 @@ class Engine:
         """Folds a league's oldest `results` into `base`, and returns the slots that changed there."""
         tape, beliefs = _tape(results), np.empty((len(results), layout.BELIEF_SIZE))
         run = rating.run.sized(len(results))
-        run(self.models, self._cast, self.base, tape, beliefs, _NO_STANDINGS, _NO_UNDO, False)
+        run(self.models, self.cast, self.base, tape, beliefs, NO_STANDINGS, _NO_UNDO, False)
         return self._slots(tape)
 
     def read_standings(self, slots: Sequence[int]) -> list[Standing]:
@@ -165,7 +167,7 @@ class Engine:
 
     def _slots(self, tape: Floats) -> list[int]:
         slots = np.empty(len(tape) // 2, np.int64)
-        count = rating.list_slots.sized(1 + len(tape) // 500)(self.models, self._cast, tape, slots)
+        count = rating.list_slots.sized(1 + len(tape) // 500)(self.models, self.cast, tape, slots)
         listed: list[int] = slots[:count].tolist()
         return listed
 

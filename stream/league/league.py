@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from stream.events import limits
 from stream.events.errors import BadEvent
 from stream.events.inputs import UNRATED_FINISHES, Match, Merge
-from stream.events.times import DAY, format_time
+from stream.events.times import DAY
 from stream.league import lifecycle
 from stream.league.batch import Batch
 from stream.league.engine import Belief, Engine, Entry
@@ -37,7 +37,6 @@ class League:
         self._config = config
         self._batch = batch
         self._counts = batch.counts
-        self._future = config.future_days * DAY
         self._patience = config.fixture_days * DAY
         self._recent = config.alerts.recent_hours * 3600
         self.roster = Roster(name, engine)
@@ -55,11 +54,8 @@ class League:
         """Applies a snapshot that reached the log at `now`, or raises `BadEvent` having changed nothing."""
         status, time = match.status, match.time
         started = status == "finished" or status == "live"
-        if started and time > now + self._future:
-            raise BadEvent(
-                f"a {status} match is dated {format_time(time)}, "
-                f"more than {self._config.future_days:g} days after the record was sent"
-            )
+        if time > now:
+            lifecycle.check_not_ahead(match, now, self._config.future_days)
         if self.aliases:
             match = self.aliases.rename(match)
         known = self.matches.get(match.match_id)
@@ -90,6 +86,24 @@ class League:
             self._expire(time // DAY * DAY - self._patience, offset)
         if len(self.journal.entries) > self.journal.capacity:
             self._trim_journal()
+
+    def append_quietly(self, match: Match) -> Entry | None:
+        """Takes a result that only needs adding to the journal, for the caller to run. Else None."""
+        journal = self.journal
+        if (
+            match.status != "finished"
+            or match.finish in UNRATED_FINISHES
+            or match.match_id in self.matches
+            or self.aliases
+            or self.fixtures.entries
+            or len(journal.entries) >= journal.capacity
+            or len(self.roster.teams) >= limits.MAX_TEAMS
+            or not (journal.entries and journal.ends_before(match.time, match.match_id))
+        ):
+            return None
+        entry = self.matches[match.match_id] = Entry(match, self.roster.row(match, True), True)
+        journal.entries.append(entry)
+        return entry
 
     def _row(self, match: Match, rated: bool) -> bytes:
         if len(self.roster.teams) >= limits.MAX_TEAMS:

@@ -1,6 +1,7 @@
 """Which snapshot of a match stands, and what its teams are called."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Callable, Iterable
 from operator import attrgetter
 from typing import Final
 
@@ -8,13 +9,23 @@ from msgspec.structs import replace
 
 from stream.events.decoding import check_sides
 from stream.events.errors import BadEvent
-from stream.events.inputs import Event, Match, Merge, Side, members
+from stream.events.inputs import Context, Event, Match, Merge, Side, members
+from stream.events.times import DAY, format_time
 
 OPEN: Final = frozenset({"scheduled", "live"})
 
 place: Final = attrgetter("time", "match_id")
 """The order in which results count."""
 _setup: Final = attrgetter("time", "home", "away", "neutral", "season", "home_rating", "away_rating")
+
+
+def check_not_ahead(match: Match, now: float, days: float) -> None:
+    """Catches a mistyped year. `now` is the record's timestamp, which is part of the log."""
+    if match.time > now + days * DAY and match.status in ("live", "finished"):
+        raise BadEvent(
+            f"a {match.status} match is dated {format_time(match.time)}, "
+            f"more than {days:g} days after the record was sent"
+        )
 
 
 def is_stale(new: Match, known: Match) -> bool:
@@ -29,7 +40,8 @@ def inherit(new: Match, known: Match) -> Match:
         new = replace(new, revision=known.revision)
     if new.status == "live" == known.status:
         if new.home_score is None:
-            new = replace(new, home_score=known.home_score, away_score=known.away_score)
+            context = new.context or known.context  # Such as the sets and games of tennis
+            new = replace(new, home_score=known.home_score, away_score=known.away_score, context=context)
         if new.period is None and new.clock is None:
             new = replace(new, period=known.period, clock=known.clock)
         elif new.period is None:
@@ -37,6 +49,12 @@ def inherit(new: Match, known: Match) -> Match:
         elif new.clock is None and new.period == known.period:
             new = replace(new, clock=known.clock)
     return new
+
+
+def inherit_context(new: Match, known: Context, lasting: frozenset[str]) -> Match:
+    """Keeps the `lasting` fields, such as `knockout`, which a feed may state only once."""
+    kept = {field: value for field, value in known.items() if field in lasting}
+    return replace(new, context=kept | (new.context or {})) if kept else new
 
 
 def same_setup(new: Match, known: Match) -> bool:
@@ -51,7 +69,7 @@ class Aliases(dict[str, str]):
         return self.get(merge.team, merge.team), self.get(merge.into, merge.into)
 
     def add(self, team: str, into: str) -> None:
-        self.update({alias: into for alias, name in self.items() if name == team}, **{team: into})
+        self.update({alias: into for alias, name in self.items() if name == team} | {team: into})
 
     def rename(self, match: Match) -> Match:
         if self.keys().isdisjoint(match.teams):
@@ -81,21 +99,32 @@ def merged(matches: Iterable[Match], team: str, into: str) -> list[Match]:
     return [alias.rename(match) for match in theirs if into not in match.teams]
 
 
-def standing(events: Iterable[Event]) -> list[Match]:
-    """The snapshot that stands of every match in a feed, in order, without rating anything."""
-    leagues: dict[str, tuple[dict[str, Match], Aliases]] = {}
+def standing(events: Iterable[Event], reject: Callable[[BadEvent], None] | None = None) -> list[Match]:
+    """The snapshot that stands of every match in a feed, in order, without rating anything.
+
+    An event that a league would refuse goes to `reject`, or is raised if there is none.
+    """
+    leagues: defaultdict[str, tuple[dict[str, Match], Aliases]] = defaultdict(lambda: ({}, Aliases()))
     for event in events:
-        matches, aliases = leagues.get(event.league) or leagues.setdefault(event.league, ({}, Aliases()))
-        if isinstance(event, Merge):
-            team, into = aliases.resolve(event)
-            if team != into:
-                matches.update({match.match_id: match for match in merged(matches.values(), team, into)})
-                aliases.add(team, into)
-            continue
-        match = aliases.rename(event) if aliases else event
-        known = matches.get(match.match_id)
-        if known is None:
-            matches[match.match_id] = match
-        elif not is_stale(match, known):
-            matches[match.match_id] = inherit(match, known)
+        try:
+            _settle(event, *leagues[event.league])
+        except BadEvent as error:
+            if reject is None:
+                raise
+            reject(error)
     return sorted((match for matches, _ in leagues.values() for match in matches.values()), key=place)
+
+
+def _settle(event: Event, matches: dict[str, Match], aliases: Aliases) -> None:
+    if isinstance(event, Merge):
+        team, into = aliases.resolve(event)
+        if team != into:
+            matches.update({match.match_id: match for match in merged(matches.values(), team, into)})
+            aliases.add(team, into)
+        return
+    match = aliases.rename(event) if aliases else event
+    known = matches.get(match.match_id)
+    if known is None:
+        matches[match.match_id] = match
+    elif not is_stale(match, known):
+        matches[match.match_id] = inherit(match, known)

@@ -7,7 +7,7 @@ from typing import Final
 from msgspec.structs import replace
 
 from stream.events import limits
-from stream.events.decoding import EventDecoder, check_size
+from stream.events.decoding import EventDecoder
 from stream.events.errors import BadEvent
 from stream.events.inputs import Event, Match, Record
 from stream.events.outputs import Output, Rating, rejection
@@ -26,13 +26,21 @@ from stream.numerics.jit import EntryPoint
 _STEPS_AT_ONCE: Final = 1024  # Few enough that a flush works within the processor's cache
 
 
+def record_decoder(config: Config) -> Callable[[bytes | None, bytes | None], Event]:
+    """From a record's value and key to its event, through the configuration's mapping if it has one."""
+    decoder, mapping = EventDecoder(config.context_fields), config.mapping
+    if mapping is None:
+        return decoder.decode
+    return lambda value, key: decoder.convert(mapping.translate(value), key)
+
+
 class Processor:
     """With `route`, a record's key must be its league, and a string from `route` is a reason to reject it."""
 
     def __init__(self, config: Config, route: Callable[[str], str | None] | None = None) -> None:
         self.config = config
         self._route = route
-        self._decoder = EventDecoder(config.context_fields)
+        self._decode = record_decoder(config)
         self._batch = Batch()
         self.counts = self._batch.counts
         self._leagues: dict[str, League] = {}
@@ -44,7 +52,7 @@ class Processor:
     def process(self, records: Iterable[Record]) -> list[Output]:
         """Applies each record or rejects it, and returns what comes of them, in order."""
         batch, keyed = self._batch, self._route is not None
-        decode = self._decoder.decode if self.config.mapping is None else self._translate
+        decode = self._decode
         for record in records:
             key, event = record.key, None
             try:
@@ -64,7 +72,7 @@ class Processor:
         """Applies one event or raises `BadEvent`. Its outputs come with the next `take` or `process`."""
         self.counts.events += 1
         known = self._leagues.get(event.league)
-        league = known or self._admit(event.league)
+        league = known or self._candidate(event.league)
         try:
             if isinstance(event, Match):
                 league.apply(event, offset, now)
@@ -83,11 +91,13 @@ class Processor:
     def take(self) -> list[Output]:
         return self._batch.take()
 
-    def _translate(self, value: bytes | None, key: bytes | None) -> Event:
-        assert self.config.mapping is not None
-        return self._decoder.convert(self.config.mapping.translate(check_size(value)), key)
+    def admit(self, name: str) -> League:
+        """The league called `name`, which exists from now on even if it has no events."""
+        if name not in self._leagues:
+            self._leagues[name] = self._candidate(name)
+        return self._leagues[name]
 
-    def _admit(self, name: str) -> League:
+    def _candidate(self, name: str) -> League:
         if self._route is not None and (reason := self._route(name)):
             raise BadEvent(reason)
         if len(self._leagues) >= limits.MAX_LEAGUES:
@@ -115,7 +125,7 @@ class Processor:
     def league(self, name: str) -> League:
         """The league itself, with all its events computed. One that has had none is empty."""
         self._batch.flush()
-        return self._leagues.get(name) or Processor(self.config)._new_league(name)
+        return self._leagues.get(name) or Processor(self.config).admit(name)
 
     def table(self, league: str) -> list[Rating]:
         return ranked(list(self.league(league).publisher.table.ratings.values()))

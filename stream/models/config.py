@@ -4,6 +4,8 @@ import difflib
 import hashlib
 import re
 import tomllib
+from collections.abc import Mapping
+from os import PathLike
 from pathlib import Path
 from typing import Annotated, Any, Final
 
@@ -88,19 +90,31 @@ def preset_names() -> list[str]:
     return sorted(path.stem for path in PRESETS.glob("*.toml"))
 
 
-def load(preset: str | None = None, path: str | Path | None = None) -> Config:
+def load(preset: str | None = None, path: str | PathLike[str] | None = None) -> Config:
     """The configuration in the file at `path`, or a preset's; `preset` serves a file that names no model."""
     if path is None:
         return from_dict({"preset": preset or DEFAULT_PRESET})
     try:
-        settings = _read(Path(path))
-        if preset is not None:
-            if "preset" in settings or {"preset", "type"} & _table(settings.get("model", {}), "model").keys():
-                raise ConfigError(f"it names its own model, so the preset {preset!r} cannot be used with it")
-            settings["preset"] = preset
-        return from_dict(settings)
+        return from_dict(_with_preset(_read(Path(path)), preset))
     except ConfigError as error:
         raise ConfigError(f"{path}: {error}") from None
+
+
+def choose(preset: str | None, given: str | PathLike[str] | Mapping[str, Any] | Config | None) -> Config:
+    """`load`, also for a configuration that is already in memory."""
+    if isinstance(given, Config):
+        given = msgspec.json.decode(msgspec.json.encode(given))
+    if isinstance(given, Mapping):
+        return from_dict(_with_preset(dict(given), preset))
+    return load(preset, given)
+
+
+def _with_preset(settings: dict[str, Any], preset: str | None) -> dict[str, Any]:
+    if preset is None:
+        return settings
+    if "preset" in settings or {"preset", "type"} & _table(settings.get("model", {}), "model").keys():
+        raise ConfigError(f"it names its own model, so the preset {preset!r} cannot be used with it")
+    return {**settings, "preset": preset}
 
 
 def from_dict(settings: dict[str, Any]) -> Config:

@@ -52,6 +52,15 @@ class EntryPoint(Generic[Arguments, Result]):
         self._budget -= work
         return self.interpreted if self._budget > 0 and not EntryPoint.always_compile else self.compiled
 
+    def bound(self, *example: Any) -> Callable[Arguments, Result]:
+        """The compiled code for arguments of exactly these types, called without numba checking them."""
+        import numba
+
+        if numba.config.DISABLE_JIT:
+            return self.interpreted
+        dispatcher: Any = self.compiled
+        return cast(Callable[Arguments, Result], dispatcher.compile(tuple(map(numba.typeof, example))))
+
     @cached_property
     def compiled(self) -> Callable[Arguments, Result]:
         import numba

@@ -1,0 +1,128 @@
+"""Runs a league for a caller who wants answers rather than a stream of records."""
+
+import math
+from collections.abc import Callable
+from typing import Any, Final
+
+import numpy as np
+
+from stream.events.inputs import Match
+from stream.league.engine import NO_STANDINGS, Belief, Engine, Entry
+from stream.league.processor import Processor
+from stream.league.table import rating_record
+from stream.numerics import rating
+from stream.numerics.layout import BELIEF_SIZE
+
+_MOST_WAITING: Final = 4096
+
+
+class QuietLeague:
+    """Results in order only join the journal, and are computed when something is next asked."""
+
+    def __init__(self, processor: Processor, name: str) -> None:
+        self.name = name
+        self.league = processor.admit(name)
+        self._results = self.league.journal.entries
+        self._teams = self.league.roster.teams
+        self._processor = processor
+        self._engine = self.league.engine
+        self._waiting: list[Entry] = []
+        self._unpublished = 0
+        self._calls: dict[tuple[int, int], _Call] = {}
+
+    def latest(self) -> float:
+        """The time of the latest result."""
+        return self._results[-1].match.time if self._results else 0.0
+
+    @property
+    def is_empty(self) -> bool:
+        return not (self.league.matches or self.league.aliases)
+
+    def knows(self, home: str, away: str) -> bool:
+        """Whether these are two teams' own ids, which have therefore been checked before."""
+        return home in self._teams and away in self._teams and home != away and not self.league.aliases
+
+    def add(self, match: Match) -> None:
+        entry = self.league.append_quietly(match)
+        if entry is None:
+            self.settle()
+            self._processor.apply(match, 0, math.inf)
+            self._processor.take()
+            return
+        self._waiting.append(entry)
+        self._unpublished += 1
+        if len(self._waiting) >= _MOST_WAITING:
+            self._run_waiting()
+
+    def belief(self, match: Match) -> Belief:
+        """A forecast from the results so far, which changes nothing."""
+        row, waiting = self.league.roster.row(match, False, False), self._waiting
+        if len(waiting) > 1:
+            self._run_waiting()
+        # Forecast, learn, forecast, learn is the usual rhythm, so one call serves a result and a forecast.
+        if not waiting:
+            return (self._calls.get((0, len(row))) or self._new_call(b"", row)).forecast(row)
+        result = waiting.pop()
+        call = self._calls.get((len(result.row), len(row))) or self._new_call(result.row, row)
+        belief = call.forecast(result.row + row)
+        result.undo = call.undo.tobytes()
+        return belief
+
+    def settle(self) -> None:
+        """Brings the league's table up to date, as if every result had been published."""
+        if not self._unpublished:
+            return
+        self._run_waiting()
+        league = self.league
+        teams = list(
+            {team for entry in league.journal.entries[-self._unpublished :] for team in entry.match.teams}
+        )
+        standings = self._engine.read_standings([league.roster.teams[team] for team in teams])
+        table = league.publisher.table
+        table.update(
+            [rating_record(league.name, *standing, 0) for standing in zip(teams, standings, strict=True)]
+        )
+        self._unpublished = 0
+
+    def _run_waiting(self) -> None:
+        self._engine.run(self._waiting)
+        self._waiting.clear()
+
+    def _new_call(self, result: bytes, row: bytes) -> "_Call":
+        call = self._calls[len(result), len(row)] = _Call(self._engine, result, row)
+        return call
+
+
+class _Call:
+    """`rating.run` on a tape of one shape, in arrays that are kept from call to call."""
+
+    def __init__(self, engine: Engine, result: bytes, row: bytes) -> None:
+        self._engine = engine
+        self._bytes = memoryview(bytearray(len(result) + len(row)))
+        self._tape = np.frombuffer(self._bytes.toreadonly())
+        self._beliefs = np.empty((2 if result else 1, BELIEF_SIZE))
+        self._last = self._beliefs[-1].data
+        self.undo = np.empty(engine.undo_size(result) // 8 if result else 0)
+        self._run: Callable[..., None] = self._choose
+
+    def forecast(self, tape: bytes) -> Belief:
+        engine = self._engine
+        self._bytes[:] = tape
+        self._run(
+            engine.models,
+            engine.cast,
+            engine.states,
+            self._tape,
+            self._beliefs,
+            NO_STANDINGS,
+            self.undo,
+            True,
+        )
+        belief: Belief = self._last.tolist()
+        return belief
+
+    def _choose(self, *arguments: Any) -> None:
+        run = rating.run.sized(len(self._beliefs))
+        if run is not rating.run.interpreted:
+            run = self._run = rating.run.bound(*arguments)
+        run(*arguments)
