@@ -177,7 +177,7 @@ class _Simulation:
 
     def _minutes(self, kick_off: float, match: Fields, scripted: Incident | None) -> Iterator[Moment]:
         script = _FIRST_HALF_SCRIPTS.get(scripted, {})
-        state = match | {"status": "live", "home_score": 0, "away_score": 0}
+        state: Fields = match | {"status": "live", "home_score": 0, "away_score": 0}
         for period, added in ((1, self._random.randint(0, 3)), (2, self._random.randint(2, 6))):
             for minute in range(46 + added):
                 state = state | {"period": period, "clock": minute * _MINUTE}

@@ -41,7 +41,6 @@ class Broadcast:
         self._released = 0
         self._beats = 0
         self._reads: dict[tuple[int, str | None], tuple[bytes, int]] = {}
-        self._statuses: dict[str | None, bytes] = {}
 
     async def run(self) -> None:
         """Wakes the clients when there are changes, or when a status event is due."""
@@ -56,7 +55,6 @@ class Broadcast:
                 self._beats += 1
             self._released = self._log.end
             self._reads.clear()
-            self._statuses.clear()
             self._tick.set()
             self._tick = asyncio.Event()
             await asyncio.sleep(max(_SHORTEST_PAUSE, _PAUSE_A_CLIENT * len(self.clients)))
@@ -93,7 +91,7 @@ class Broadcast:
                 continue
             if beats != self._beats:
                 beats = self._beats
-                await _send(response, self._status(league))
+                await _send(response, frame("status", self._model.status(league)))
 
     def _read(self, cursor: int, league: str | None) -> tuple[bytes, int]:
         """What a client at `cursor` is sent next, and where that leaves it."""
@@ -113,11 +111,6 @@ class Broadcast:
             boards = [self._model.board(league)]
         snapshot = Snapshot([board.overview() for board in boards])
         return frame("snapshot", snapshot, self._log.event_id(self._log.end))
-
-    def _status(self, league: str | None) -> bytes:
-        if league not in self._statuses:
-            self._statuses[league] = frame("status", self._model.status(league))
-        return self._statuses[league]
 
 
 async def _send(response: web.StreamResponse, data: bytes) -> None:

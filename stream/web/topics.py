@@ -30,7 +30,7 @@ class TopicFollower:
         self._consumer: AIOKafkaConsumer = None
 
     async def run(self) -> None:
-        """Follows the topics for ever, reading them afresh whenever they are re-created or grow partitions."""
+        """Follows the topics for ever, and reads them afresh if they are re-created or gain partitions."""
         while True:
             try:
                 async with self._kafka.administering() as admin, self._kafka.consuming() as consumer:
@@ -82,7 +82,7 @@ class TopicFollower:
             await asyncio.sleep(_CHECK_SECONDS)
             try:
                 async with asyncio.timeout(_ANSWER_SECONDS):
-                    if await self._partitions(admin) != list(ends):
+                    if await self._partitions(admin) != sorted(ends):
                         return
                     latest = await consumer.end_offsets(list(ends))
             except (KafkaError, OSError):
@@ -90,7 +90,7 @@ class TopicFollower:
                 continue
             if any(latest[partition] < end for partition, end in ends.items()):
                 return
-            ends = {partition: latest[partition] for partition in ends}
+            ends = latest
             self._report(None)
 
     async def _partitions(self, admin: AIOKafkaAdminClient) -> list[TopicPartition]:
