@@ -1,7 +1,6 @@
 """The leagues that `ratings` and `forecast` read: rated from files, or as the workers left them in Redis."""
 
 import difflib
-import unicodedata
 from collections.abc import Collection
 from pathlib import Path
 
@@ -11,6 +10,7 @@ from stream.cli.terminal import warn
 from stream.events.errors import SkillstreamError
 from stream.files.replaying import replay
 from stream.files.source import Source
+from stream.files.spellings import fold
 from stream.league.processor import Processor
 from stream.league.view import LeagueView
 from stream.models.config import Config
@@ -49,13 +49,6 @@ def stored_views(
         if any(view.model != config.model_for(view.league) for view in views):
             warn("these ratings come from the workers' model, not the one given; `rebuild` changes it")
     return views
-
-
-def fold(name: str) -> str:
-    """A name as it may be typed: without case or accents."""
-    return "".join(
-        char for char in unicodedata.normalize("NFKD", name.casefold()) if not unicodedata.combining(char)
-    )
 
 
 def hint(name: str, known: Collection[str]) -> str:

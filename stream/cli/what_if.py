@@ -3,12 +3,13 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-from stream.cli.leagues import fold, hint
+from stream.cli.leagues import hint
 from stream.cli.tables import print_table
 from stream.events.errors import SkillstreamError
 from stream.events.inputs import members
 from stream.events.outputs import Forecast
 from stream.events.wire import MatchEvent, WireSide
+from stream.files.spellings import fold
 from stream.league.view import LeagueView
 
 

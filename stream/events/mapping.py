@@ -86,8 +86,10 @@ class FeedMapping(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
             record = _decode_object(check_size(value))
         except (msgspec.DecodeError, UnicodeDecodeError) as error:
             raise BadEvent(f"not a valid JSON object: {error}") from None
-        if NATIVE in record or (record.get("type") == "merge" and "into" in record):
+        if NATIVE in record:
             return record
+        if record.get("type") == "merge" and "into" in record:
+            return self.constants | record
 
         event = record | self.constants
         for field, getters in self._getters:

@@ -12,6 +12,7 @@ from stream.files import dates
 from stream.files.draft import BLANKS, Draft, unless_blank
 from stream.files.frames import FIELDS, SIDES
 from stream.files.source import DecimalMark, FileError
+from stream.files.spellings import fold
 
 
 def _spellings(**meanings: str) -> dict[str, str]:
@@ -36,7 +37,8 @@ _NUMBERS: Final = [name for name, kind in FIELDS.items() if kind.is_numeric() an
 _THOUSANDS_OR_DECIMALS: Final = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
 _POINT_NUMBER: Final = r"^[-+]?(\d{1,3}(,\d{3})+(\.\d*)?|\d*\.\d+)$"
 _COMMA_NUMBER: Final = r"^[-+]?(\d{1,3}(\.\d{3})+(,\d*)?|\d*,\d+)$"
-_GROUPING: Final = r"(\d)[ '’\xa0\u202f](\d{3})\b"
+_GROUPING: Final = r"(\d)[ '’](\d{3})\b"
+_SPOILED_ID: Final = r"^(#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)|\d[.,]\d+[Ee]\+\d+)$"
 _SEASON_LENGTH: Final = 400 * DAY
 
 
@@ -49,8 +51,9 @@ def give_types(draft: Draft) -> None:
         draft.flag(~pl.col("neutral").is_in(["true", "false"]), "neutral", "is not true or false")
         draft.set(neutral=pl.col("neutral") == "true")
     if draft.has("season"):
-        draft.set(season=unless_blank("season"))
+        draft.set(season=unless_blank("season").str.replace(r"^([12])[,.\s](\d{3})$", "$1$2"))
     for name in filter(draft.has, ("league", "match_id", "season", *SIDES)):
+        draft.flag(pl.col(name).str.contains(_SPOILED_ID), name, "is an id that a spreadsheet has spoiled")
         draft.set(**{name: _read_ids(draft.rows[name])})
     draft.set(**{name: pl.lit(None, kind) for name, kind in FIELDS.items() if not draft.has(name)})
     if draft.one_season:
@@ -120,7 +123,9 @@ def read_numbers(texts: pl.Series, mark: DecimalMark) -> pl.Series:
     """Null where a text is not a number. `mark` decides only those that could be read in two ways."""
     numbers = texts.cast(pl.Float64, strict=False)
     if mark == "comma" or numbers.null_count() > texts.null_count():
-        text = pl.col(texts.name).str.replace_all(_GROUPING, "$1$2").str.replace("−", "-")
+        text = (
+            pl.col(texts.name).str.normalize("NFKC").str.replace_all(_GROUPING, "$1$2").str.replace("−", "-")
+        )
         with_point = pl.when(text.str.contains(_POINT_NUMBER)).then(text.str.replace_all(",", ""))
         with_comma = pl.when(text.str.contains(_COMMA_NUMBER)).then(
             text.str.replace_all(".", "", literal=True).str.replace(",", ".")
@@ -136,7 +141,7 @@ def _read_words(texts: pl.Series, words: Mapping[str, str]) -> pl.Series:
     """A word that is not known stays as it is, for the decoder to refuse."""
     changes: dict[str, str | None] = {}
     for text in texts.drop_nulls().unique():
-        word = None if text.lower() in BLANKS else words.get(re.sub("[ -]", "_", text.lower()), text)
+        word = None if text.lower() in BLANKS else words.get(re.sub("[ -]", "_", fold(text)), text)
         if word != text:
             changes[text] = word
     return texts.replace(changes) if changes else texts

@@ -14,12 +14,13 @@ from stream.events import limits
 from stream.events.decoding import EventDecoder
 from stream.events.errors import BadEvent
 from stream.events.inputs import DEFAULT_LEAGUE, Finish, Match, Status, Winner
-from stream.events.times import DAY, format_time
+from stream.events.times import DAY
 from stream.events.wire import MatchEvent
 from stream.files.draft import FILE, PROBLEM
 from stream.files.frames import FIELDS, SCHEMA, SIDES, context_columns, from_matches
 from stream.files.grids import LINE
 from stream.files.source import Complaints, FileError, Source, origin
+from stream.league.lifecycle import check_not_ahead
 from stream.models.config import Config
 
 _ROW: Final = "#row"
@@ -122,7 +123,7 @@ def _judge(
                 raise BadEvent(problem)
             match = decoder.convert({"match_id": "derived later"} | fields | {"type": None})
             assert isinstance(match, Match)
-            check_not_ahead(match, now, config)
+            check_not_ahead(match, now, config.future_days)
             accepted[index] = match
         except BadEvent as error:
             yield file, line, str(error)
@@ -134,10 +135,3 @@ def _players(text: str) -> Any:
         with suppress(msgspec.DecodeError, RecursionError):
             return msgspec.json.decode(spelling)
     return text
-
-
-def check_not_ahead(match: Match, now: float, config: Config) -> None:
-    if match.status in ("live", "finished") and match.time > now + config.future_days * DAY:
-        raise BadEvent(
-            f"a {match.status} match is dated {format_time(match.time)[:10]}, which is in the future"
-        )

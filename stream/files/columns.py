@@ -11,8 +11,8 @@ from stream.files.source import FileError, Source
 _SYNONYMS: Final = {
     "league": "league_name league_id div",
     "match_id": "game_id fixture_id id",
-    "time": "datetime timestamp kickoff kickoff_time start_time start ko",
-    "date": "match_date game_date date_utc utc_date tourney_date",
+    "time": "datetime kickoff kickoff_time start_time start ko",
+    "date": "match_date game_date date_utc utc_date tourney_date timestamp",
     "neutral": "is_neutral neutral_site neutral_venue neutral_ground",
     "home": "#_team #_name #_team_name team_# #_neutral #_player host team1 team_a player1 player_a white",
     "away": "#_team #_name #_team_name team_# #_player visitor visitor_team visitor_neutral visiting_team "

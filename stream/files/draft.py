@@ -11,9 +11,10 @@ from stream.files.source import Complaints, DateOrder, Source, origin
 
 FILE: Final = "#file"
 PROBLEM: Final = "#problem"
+HAS_PLAYER_IDS: Final = "#has_player_ids"
 
 BLANKS: Final = ["na", "n/a", "#n/a", "<na>", "nan", "nat", "null", "none", "nil", "\\n", "?", "-", "–", "—"]
-_PADDING: Final = " \t\n\xa0\ufeff\u200b\u2009\u202f\u3000"
+_PADDING: Final = " \0\t\n\xa0\ufeff\u200b\u2009\u202f\u3000"
 
 
 @dataclass

@@ -13,7 +13,8 @@ from stream.events.inputs import DEFAULT_LEAGUE
 from stream.events.limits import MAX_RECORD_BYTES
 from stream.events.mapping import NATIVE, FeedMapping
 from stream.events.wire import Id
-from stream.files.opening import OpenFile, check_encoding, check_line_length
+from stream.files.limits import MAX_FEED_LINE_BYTES
+from stream.files.opening import OpenFile, check_encoding
 from stream.files.source import FileError, Source
 
 Entry: TypeAlias = tuple[bytes, bytes, str, int]
@@ -21,6 +22,8 @@ Entry: TypeAlias = tuple[bytes, bytes, str, int]
 
 BATCH_SIZE: Final = 2_000
 
+# Of an oversized line: enough that it is still rejected, and little enough that Kafka takes it.
+_BYTES_KEPT: Final = 8 * MAX_RECORD_BYTES
 _DEFAULT_KEY: Final = DEFAULT_LEAGUE.encode()
 _UNREADABLE: Final = (BadEvent, msgspec.DecodeError, UnicodeDecodeError, RecursionError)
 
@@ -39,7 +42,7 @@ def read_feed(file: OpenFile, source: Source, mapping: FeedMapping | None) -> It
     for lines in (_items if file.format == "json_array" else _lines)(file.name, blocks):
         values = lines if rewrite is None else map(rewrite, lines)
         if entries := [
-            (_key(value, mapping), value[: MAX_RECORD_BYTES + 1], file.name, number)
+            (_key(value, mapping), value[:_BYTES_KEPT], file.name, number)
             for number, value in enumerate(values, first)
             if value and not value.isspace()
         ]:
@@ -94,13 +97,16 @@ def _as_utf8(file: OpenFile, source: Source) -> Iterator[bytes]:
 
 
 def _lines(name: str, blocks: Iterator[bytes]) -> Iterator[list[bytes]]:
-    rest, after_return = b"", False
+    rest, skipped, after_return = b"", 0, False
     for block in filter(None, blocks):
+        block, after_return = block.removeprefix(b"\n") if after_return else block, block.endswith(b"\r")
+        if len(rest) > _BYTES_KEPT and b"\n" not in block and b"\r" not in block:
+            if (skipped := skipped + len(block)) > MAX_FEED_LINE_BYTES:
+                raise FileError(f"{name} has a line of more than {MAX_FEED_LINE_BYTES >> 20} MiB")
+            continue
+        lines, skipped = (rest + block).splitlines(), 0
+        rest = lines.pop() if lines and not block.endswith((b"\n", b"\r")) else b""
         # Files joined with cat have a byte-order mark at the start of each.
-        lines = (rest + (block.removeprefix(b"\n") if after_return else block)).splitlines()
-        after_return = block.endswith(b"\r")
-        rest = b"" if after_return or block.endswith(b"\n") else lines.pop()
-        check_line_length(name, len(rest))
         yield [line.removeprefix(codecs.BOM_UTF8) for line in lines]
     yield [rest.removeprefix(codecs.BOM_UTF8)]
 

@@ -81,7 +81,7 @@ def _as_utf8(file: OpenFile, source: Source) -> bytes:
 
     encodings = [check_encoding(source.encoding)] if source.encoding else _ENCODINGS
     text = from_bytes(file.read(), cp_isolation=encodings, threshold=1, preemptive_behaviour=False).best()
-    if text is None or "\0" in str(text):
+    if text is None or "\0" in str(text)[:8]:
         raise FileError(f"{file.name} is not text in {' or '.join(encodings)}; name its --encoding")
     return str(text).encode()
 

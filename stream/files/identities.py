@@ -7,10 +7,11 @@ import msgspec
 import polars as pl
 
 from stream.events.times import DAY
-from stream.files.draft import FILE
+from stream.files.draft import FILE, HAS_PLAYER_IDS
 from stream.files.frames import SIDES
 from stream.files.grids import LINE
-from stream.files.source import FileError, Source, origin
+from stream.files.source import MOST_COMPLAINTS, FileError, Source, origin
+from stream.files.spellings import alike
 
 TABLE: Final = "#table"
 
@@ -19,28 +20,29 @@ _DAY_NUMBER: Final = (pl.col("time") / DAY + 1e-9).floor().cast(pl.Int32).alias(
 
 
 def tell_namesakes_apart(rows: pl.DataFrame) -> pl.DataFrame:
-    """Where a table has both names and ids, two ids with one name become "Name (id)"."""
-    if not {"home_id", "away_id"} <= set(rows.columns):
+    """Where a publisher gives both names and ids, two ids with one name become "Name (id)"."""
+    if HAS_PLAYER_IDS not in rows.columns or "home_id" not in rows.columns:
         return rows
-    pairs = (
-        pl.concat(rows.select("league", name=side, id=f"{side}_id") for side in SIDES).drop_nulls().unique()
+    known = rows.filter(HAS_PLAYER_IDS)
+    pairs = pl.concat(known.select("league", name=side, id=f"{side}_id") for side in SIDES)
+    shared = (
+        pairs.drop_nulls("id").filter(pl.col("id").n_unique().over("league", "name") > 1)["name"].implode()
     )
-    shared = pairs.filter(pl.len().over("league", "name") > 1)["name"].implode()
-    return rows.with_columns(
-        pl.coalesce(
-            pl.when(pl.col(side).is_in(shared)).then(pl.format("{} ({})", side, f"{side}_id")), side
-        ).alias(side)
-        for side in SIDES
-    )
+    for side in SIDES:
+        in_full = pl.when(pl.col(side).is_in(shared)).then(pl.format("{} ({})", side, f"{side}_id"))
+        rows = rows.with_columns(pl.coalesce(in_full, side).alias(side))
+    return rows
 
 
-def warn_of_spellings(rows: pl.DataFrame, source: Source) -> None:
-    names = pl.concat([rows[side].unique() for side in SIDES]).unique().to_frame("name")
-    alike = names.group_by(pl.col("name").str.to_lowercase().str.replace_all(r"\s+", " ").alias("plain"))
-    for spellings in (
-        alike.agg(pl.col("name").sort()).filter(pl.col("name").list.len() > 1).sort("plain")["name"][:5]
-    ):
-        source.warn(f"{spellings[0]!r} and {spellings[1]!r} are spelled differently, so they are two teams")
+def join_league_spellings(rows: pl.DataFrame, source: Source) -> pl.DataFrame:
+    """One row that says "epl" among many that say "EPL" is a slip, not a league of its own."""
+    counts = (
+        rows.group_by("league", maintain_order=True).len().sort("len", descending=True, maintain_order=True)
+    )
+    slips = {slip: usual for usual, *others in alike(counts["league"]) for slip in others}
+    for slip, usual in list(slips.items())[:MOST_COMPLAINTS]:
+        source.warn(f"the league {slip!r} is read as {usual!r}")
+    return rows.with_columns(pl.col("league").replace(slips)) if slips else rows
 
 
 def drop_overlap(rows: pl.DataFrame, source: Source) -> pl.DataFrame:
@@ -79,24 +81,25 @@ def derive_ids(rows: pl.DataFrame) -> pl.DataFrame:
 
 def _turns(rows: pl.DataFrame) -> pl.Series:
     """For rows in time order: one more than the latest turn, that day, of anyone who plays."""
+    rows = rows.select("league", _DAY_NUMBER, *SIDES, "home_players", "away_players")
+    appearances = pl.concat(rows.select("#day", team=side, players=f"{side}_players") for side in SIDES)
+    busy_days = appearances.filter(
+        pl.struct("#day", "team").is_duplicated() | pl.col("players").is_not_null()
+    )
+    busy = rows["#day"].is_in(busy_days["#day"].unique().implode())
+
     turns, today = [], None
     latest: dict[tuple[str, str], int] = {}
-    columns = rows.select("league", _DAY_NUMBER, *SIDES, "home_players", "away_players")
-    for league, day, home, away, home_players, away_players in columns.iter_rows():
+    for league, day, home, away, *players in rows.filter(busy).iter_rows():
         if day != today:
             today, latest = day, {}
         playing = [(league, home), (league, away)]
-        if home_players or away_players:
-            playing += [
-                (league, name)
-                for side in (home_players, away_players)
-                for name in msgspec.json.decode(side or "{}")
-            ]
+        playing += [(league, name) for side in players if side for name in msgspec.json.decode(side)]
         turn = 1 + max([latest.get(team, 0) for team in playing])
         for team in playing:
             latest[team] = turn
         turns.append(turn)
-    return pl.Series(turns, dtype=pl.Int64)
+    return pl.repeat(1, rows.height, eager=True).scatter(busy.arg_true(), pl.Series(turns, dtype=pl.Int32))
 
 
 def _shortened(names: pl.Series) -> pl.Series:

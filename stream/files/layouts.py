@@ -1,6 +1,5 @@
 """Other ways to lay out a match, brought to ours: a time, two sides, two scores and a winner."""
 
-import re
 from typing import Final
 
 import polars as pl
@@ -9,6 +8,7 @@ from stream.files import columns
 from stream.files.draft import Draft, unless_blank
 from stream.files.frames import SIDES
 from stream.files.source import FileError
+from stream.files.winner_first import put_winner_at_home
 
 _TWO_SCORES: Final = r"^(\d+(?:[.,]\d+)?)\s*[-–—−:x]\s*(\d+(?:[.,]\d+)?)(?:\s*\(\d+\s*[-–:]\s*\d+\))?$"
 _WHOLE_DATE: Final = r"\d{8}|\d+[-/.]\w+[-/.]\d+|\d{4}.*\d:\d\d"
@@ -16,7 +16,6 @@ _SPREADSHEET_DAY_ZERO: Final = r"^(1899-12-3[01]|1900-01-0[01])[ T]"
 _MIDNIGHT: Final = r"[ T]00:00:00(\.0+)?$"
 _UNKNOWN_CLOCK: Final = ["tba", "tbc", "tbd"]
 _POINTS: Final = {"1": "home", "1.0": "home", "0.5": "draw", "0,5": "draw", "0": "away", "0.0": "away"}
-_UNBEATEN_RUN: Final = 25
 
 
 def arrange(draft: Draft) -> None:
@@ -26,7 +25,7 @@ def arrange(draft: Draft) -> None:
         draft.winner_first = columns.plain(draft.headings.get("home", "")).startswith("winn")
         _read_result(draft)
     else:
-        _read_winner_and_loser(draft)
+        put_winner_at_home(draft)
     if draft.has("score") and not draft.has("home_score"):
         _split_score(draft)
     draft.drop("date", "score", "result", "loser", "winner_score", "loser_score")
@@ -71,6 +70,8 @@ def _read_result(draft: Draft) -> None:
             name, value = "winner", pl.col("result")
         draft.set(**{name: value})
         draft.headings[name] = draft.headings.get("result", "result")
+    if draft.has("home_score") and draft.headings.get("winner", "").lower().endswith("id"):
+        draft.drop("winner")  # The sides may be given by name
     if draft.has("winner"):
         named = (pl.when(pl.col("winner") == pl.col(side)).then(pl.lit(side)) for side in SIDES)
         word = pl.when(pl.col("winner").is_in([*SIDES, "draw"])).then("winner")
@@ -81,68 +82,16 @@ def _read_result(draft: Draft) -> None:
                 draft.set(**{f"{side}_score": pl.when(lost).then("loser_score").otherwise("winner_score")})
 
 
-def _read_winner_and_loser(draft: Draft) -> None:
-    """The winner goes in `home` for now; `hide_winner` then mixes the sides."""
-    draft.winner_first = True
-    for name in draft.rows.columns:
-        if parts := re.fullmatch(r"(winner|loser)(_.+)?", name):
-            new = ("home" if parts[1] == "winner" else "away") + (parts[2] or "")
-            draft.rows = draft.rows.drop(new, strict=False).rename({name: new})
-            draft.headings[new] = draft.headings.get(name, name)
-    if not draft.headings["home"].lower().endswith("tie"):
-        draft.set(winner=pl.lit("home"))
-
-
 def _split_score(draft: Draft) -> None:
     score = unless_blank("score")
     score = pl.when(~score.str.to_lowercase().is_in(["v", "vs", "-:-"])).then(score)
-    draft.set(**{f"{side}_score": score.str.extract(_TWO_SCORES, n) for n, side in enumerate(SIDES, 1)})
+    first, second = (score.str.extract(_TWO_SCORES, group) for group in (1, 2))
+    if draft.winner_first:  # The score may still be written with the home side's first
+        behind = first.cast(pl.Float64, strict=False) < second.cast(pl.Float64, strict=False)
+        first, second = (pl.when(behind).then(a).otherwise(b) for a, b in ((second, first), (first, second)))
+    draft.set(home_score=first, away_score=second)
     unread = score.is_not_null() & pl.col("home_score").is_null()
     if not (draft.winner_first or draft.has("winner")):
         draft.flag(unread, "score", "is not a score such as 2-1")
     elif draft.rows.select(unread.any()).item():
         draft.drop("home_score", "away_score")  # Sets, innings or the like: the winner is enough
-
-
-def hide_winner(draft: Draft) -> None:
-    """Where the winner is listed first, makes the ground neutral and puts the sides in order of name.
-
-    Works on typed rows.
-    """
-    if not (draft.winner_first or _first_always_wins(draft)):
-        return
-    if draft.rows.select(pl.all_horizontal(pl.col("winner", "home_score").is_null()).all()).item():
-        draft.set(winner=pl.lit("home"))
-    swap = pl.col("home") > pl.col("away")
-    changes = {"winner": pl.when(swap).then(pl.col("winner").replace(SIDES, SIDES[::-1])).otherwise("winner")}
-    for name in draft.rows.columns:
-        if re.fullmatch(r"(home|away)(_.+)?|odds_(home|away)", name):
-            other = re.sub("home|away", lambda side: "away" if side[0] == "home" else "home", name, count=1)
-            if draft.has(other):
-                changes[name] = pl.when(swap).then(other).otherwise(name)
-            else:
-                draft.drop(name)
-    draft.set(**changes, neutral=pl.lit(True))
-
-
-def _first_always_wins(draft: Draft) -> bool:
-    by_score = pl.when(pl.col("home_score") != pl.col("away_score")).then(
-        pl.col("home_score") > pl.col("away_score")
-    )
-    first_wins = pl.coalesce(
-        pl.when(pl.col("winner").is_in(SIDES)).then(pl.col("winner") == "home"), by_score
-    )
-    decided = (
-        draft.rows.select(pl.when(pl.col("neutral").ne_missing(True)).then(first_wins))
-        .to_series()
-        .drop_nulls()
-    )
-    if len(decided) < _UNBEATEN_RUN or not decided.all():
-        return False
-    heading = draft.headings.get("home", "home")
-    said_so = "home" in heading.lower()
-    advice = (
-        "if it is the winner's column, give --set neutral=true" if said_so else "it is read as the winner"
-    )
-    draft.source.warn(f"in {draft.name}, the side in {heading!r} never loses; {advice}")
-    return not said_so

@@ -3,7 +3,8 @@
 from typing import Final
 
 MAX_TABLE_BYTES: Final = 1 << 30  # once unpacked; a feed streams, so it has no such limit
-MAX_LINE_BYTES: Final = 16 << 20
+MAX_ROW_BYTES: Final = 1 << 20
+MAX_FEED_LINE_BYTES: Final = 256 << 20  # up to here, a long line is rejected and the feed goes on
 MAX_COLUMNS: Final = 2_000
 MAX_CELLS: Final = 200_000_000
 MAX_TITLE_ROWS: Final = 50

@@ -2,6 +2,7 @@
 
 import codecs
 import json
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -15,7 +16,10 @@ from stream.files.source import STANDARD_STREAM, FileError
 
 Format: TypeAlias = Literal["json_lines", "json_array", "text", "workbook", "parquet"]
 
+_STANDARD_INPUT: Final = "standard input"
 _BLOCK_BYTES: Final = 1 << 17
+_GZIP: Final = b"\x1f\x8b"
+_EVENT: Final = re.compile(rb'^(?:\xef\xbb\xbf)?[ \t]*\{ *"', re.MULTILINE)
 _GZIP_WINDOW: Final = 16 + zlib.MAX_WBITS
 _SIGNATURES: Final[dict[bytes, Format]] = {b"PAR1": "parquet", b"PK\x03\x04": "workbook"}
 _UNSUPPORTED: Final = {
@@ -41,15 +45,15 @@ class OpenFile:
             size += len(block)
             check_unpacked_size(self.name, size)
             unbroken = 0 if b"\n" in block or b"\r" in block else unbroken + len(block)
-            if self.format == "text":
-                check_line_length(self.name, unbroken)
+            if self.format == "text" and unbroken > limits.MAX_ROW_BYTES:
+                raise FileError(f"{self.name} has a line of more than {limits.MAX_ROW_BYTES >> 20} MiB")
         return b"".join(blocks)
 
 
 def open_file(path: Path) -> OpenFile:
-    name = "standard input" if path == STANDARD_STREAM else str(path)
+    name = _STANDARD_INPUT if path == STANDARD_STREAM else str(path)
     head, blocks = _peek(_read(path, name))
-    if head.startswith(b"\x1f\x8b"):
+    if head.startswith(_GZIP):
         head, blocks = _peek(_gunzip(blocks, name))
     return OpenFile(name, _format(name, head), head, blocks)
 
@@ -74,11 +78,6 @@ def check_expansion(name: str, packed: int, unpacked: int) -> None:
         raise FileError(f"{name} unpacks to more than {limits.MAX_EXPANSION} times its size")
 
 
-def check_line_length(name: str, size: int) -> None:
-    if size > limits.MAX_LINE_BYTES:
-        raise FileError(f"{name} has a line of more than {limits.MAX_LINE_BYTES >> 20} MiB")
-
-
 def check_encoding(name: str) -> str:
     try:
         "".encode(name)  # Unlike codecs.lookup, this refuses codecs that are not for text
@@ -99,10 +98,11 @@ def _read(path: Path, name: str) -> Iterator[bytes]:
 
 
 def _peek(blocks: Iterator[bytes]) -> tuple[bytes, Iterator[bytes]]:
+    """Waits for no more of a pipe once it shows itself to be a feed. A table is read whole anyway."""
     head = b""
     for block in blocks:
         head += block
-        if len(head.strip()) >= 8 or len(head) >= _BLOCK_BYTES:
+        if len(head) >= _BLOCK_BYTES or head.startswith(_GZIP) or _EVENT.search(head):
             break
     return head, chain([head], blocks)
 
@@ -136,14 +136,14 @@ def _format(name: str, head: bytes) -> Format:
             raise FileError(f"{name} is {what}")
     if binary := _SIGNATURES.get(head[:4]):
         return binary
-    lines = head[:4096].decode(json.detect_encoding(head), errors="replace").split("\n")
-    starts = ["".join(line.split())[:2] for line in lines if line.strip()]
-    if starts and starts[0] in ("[", "[{"):
+    text = head.decode(json.detect_encoding(head), errors="replace").strip()
+    if re.match(r'\{\s*\n\s+"', text):
+        raise FileError(f"{name} spreads an object over several lines; a feed has one a line (see jq -c)")
+    if re.match(r"\[\s*[{\]]", text) and not re.match(r".*\]\r?\n\{", text):
         return "json_array"
+    if name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson")) or text.startswith("{"):
+        return "json_lines"
+    if not text and name != _STANDARD_INPUT:
+        raise FileError(f"{name} is empty")
     # A feed's first lines may be its bad ones.
-    is_feed = not starts or starts[0][0] == "{" or '{"' in starts
-    return (
-        "json_lines"
-        if is_feed or name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
-        else "text"
-    )
+    return "json_lines" if not text or re.search(r'^\{ *".*\}\r?$', text, re.MULTILINE) else "text"

@@ -6,7 +6,7 @@ from typing import Final
 import polars as pl
 
 from stream.files import columns
-from stream.files.draft import Draft
+from stream.files.draft import HAS_PLAYER_IDS, Draft
 from stream.files.frames import ODDS
 
 # Closing odds before opening ones; Pinnacle's, then the market's average, then one bookmaker's.
@@ -77,6 +77,8 @@ def _tennis_abstract(draft: Draft) -> None:
         stage = pl.col("round").replace_strict(_ROUNDS, range(len(_ROUNDS)), default=len(_ROUNDS))
         draft.rows = draft.rows.sort(stage, maintain_order=True)
     draft.drop("score")
+    if draft.has("winner_id", "loser_id"):
+        draft.set(**{HAS_PLAYER_IDS: pl.lit(True)})
     players = [f"{side}_{fact}" for side in ("winner", "loser") for fact in _KNOWN_BEFOREHAND]
     _keep_only(draft, "tourney_name", "surface", "tier", "best_of", "round", *players)
 

@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING, Any, Final
 
 from msgspec import Struct
 
-from stream.events.decoding import EventDecoder
 from stream.events.errors import BadEvent
 from stream.events.inputs import Event, Match
 from stream.files.feeds import BATCH_SIZE, Entry, read_feed
 from stream.files.opening import OpenFile, check_exists, open_file
 from stream.files.source import Complaints, FileError, Source
-from stream.league.lifecycle import standing
+from stream.files.spellings import warn_of_alike
+from stream.league.lifecycle import check_not_ahead, standing
+from stream.league.processor import record_decoder
 from stream.models.config import Config
 
 if TYPE_CHECKING:
@@ -45,24 +46,34 @@ def read_events(source: Source, config: Config) -> Iterator[list[FileEvent]]:
 
 def read_matches(source: Source, config: Config) -> "pl.DataFrame":
     """The matches that stand, in (time, match_id) order, with the columns of `frames.SCHEMA` and context."""
-    from stream.files import frames, tables
-
-    files = _open(source)
-    grids = []
-    for file in files:
-        if _is_feed(file):
-            earlier = _table_entries(grids, source, config) if grids else ()
-            events = _numbered(chain(earlier, _entries(chain([file], files), source, config)))
-            return frames.from_matches(_standing(events, source, config), config.context_fields)
-        grids += tables.read_grids(file, source)
-    return tables.standing_rows(tables.checked_rows(grids, source, config))
+    return _with_spellings_checked(_matches(_open(source), source, config), source)
 
 
 def normalise(frame: Any, config: Config, source: Source = _AS_IT_IS) -> "pl.DataFrame":
     """`read_matches` for a polars or pandas frame. In messages, its first row is line 1."""
     from stream.files import grids, tables
 
-    return tables.standing_rows(tables.checked_rows([grids.from_frame("the frame", frame)], source, config))
+    matches = tables.standing_rows([grids.from_frame("the frame", frame)], source, config)
+    return _with_spellings_checked(matches, source)
+
+
+def _with_spellings_checked(matches: "pl.DataFrame", source: Source) -> "pl.DataFrame":
+    warn_of_alike(matches["league"].unique(), "leagues", source)
+    warn_of_alike({*matches["home"].unique(), *matches["away"].unique()}, "teams", source)
+    return matches
+
+
+def _matches(files: Iterator[OpenFile], source: Source, config: Config) -> "pl.DataFrame":
+    from stream.files import frames, tables
+
+    grids: list[Grid] = []
+    for file in files:
+        if _is_feed(file):
+            earlier = _table_entries(grids, source, config) if grids else ()
+            events = _numbered(chain(earlier, _entries(chain([file], files), source, config)))
+            return frames.from_matches(_standing(events, source, config), config.context_fields)
+        grids += tables.read_grids(file, source)
+    return tables.standing_rows(grids, source, config)
 
 
 def _open(source: Source) -> Iterator[OpenFile]:
@@ -111,9 +122,7 @@ def _numbered(batches: Iterable[list[Entry]]) -> Iterator[list[FileEvent]]:
 
 def _standing(batches: Iterable[list[FileEvent]], source: Source, config: Config) -> list[Match]:
     """As in the service, a feed goes on past a bad line."""
-    from stream.files.checking import check_not_ahead
-
-    decoder, mapping = EventDecoder(config.context_fields), config.mapping
+    decode = record_decoder(config)
     record: FileEvent
 
     def reject(error: BadEvent) -> None:
@@ -123,15 +132,12 @@ def _standing(batches: Iterable[list[FileEvent]], source: Source, config: Config
         nonlocal record
         for record in chain.from_iterable(batches):
             try:
-                if mapping is None:
-                    event = decoder.decode(record.value, record.key)
-                else:
-                    event = decoder.convert(mapping.translate(record.value), record.key)
+                event = decode(record.value, record.key)
                 if isinstance(event, Match):
-                    check_not_ahead(event, record.timestamp / 1000, config)
+                    check_not_ahead(event, record.timestamp / 1000, config.future_days)
                 yield event
             except BadEvent as error:
                 reject(error)
 
     with Complaints(source) as complaints:
-        return standing(events())
+        return standing(events(), reject)

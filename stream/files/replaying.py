@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from stream.events.outputs import Output, Rejected
 from stream.files.reading import read_events
 from stream.files.source import Complaints, Source
+from stream.files.spellings import warn_of_alike
 from stream.league.processor import Processor
 from stream.models.config import Config
 
@@ -25,3 +26,6 @@ def replay(
             if advance:
                 advance(len(batch))
             yield outputs
+    warn_of_alike(processor.leagues, "leagues", source)
+    teams = {team for league in processor.leagues for team in processor.league(league).roster.teams}
+    warn_of_alike(teams, "teams", source)

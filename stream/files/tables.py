@@ -11,6 +11,7 @@ from stream.files.draft import FILE, PROBLEM, Draft
 from stream.files.grids import LINE, Grid
 from stream.files.opening import OpenFile
 from stream.files.source import Source
+from stream.files.winner_first import hide_winner
 from stream.league.lifecycle import standing
 from stream.models.config import Config
 
@@ -33,19 +34,20 @@ def checked_rows(tables: Iterable[Grid], source: Source, config: Config) -> pl.D
     ]
     rows = identities.tell_namesakes_apart(pl.concat(typed, how="diagonal"))
     rows = checking.check(_with_context(rows, source, config), source, config)
+    rows = identities.join_league_spellings(rows, source)
     if len(typed) > 1:
         rows = identities.drop_overlap(rows, source)
     rows = identities.derive_ids(rows)
     if identities.repeats_an_id(rows):
         identities.check_ids_are_not_reused(rows)
-    identities.warn_of_spellings(rows, source)
     if not _is_sorted(rows):
         rows = rows.sort(_ORDER, maintain_order=True)
     return rows.select(*frames.SCHEMA, *frames.context_columns(rows), FILE, LINE)
 
 
-def standing_rows(rows: pl.DataFrame) -> pl.DataFrame:
-    """One row for each match, from `checked_rows`."""
+def standing_rows(tables: Iterable[Grid], source: Source, config: Config) -> pl.DataFrame:
+    """One row for each match."""
+    rows = checked_rows(tables, source, config)
     if identities.repeats_an_id(rows):
         context = frames.context_columns(rows)
         return frames.from_matches(standing(frames.to_matches(rows, context)), context)
@@ -64,7 +66,7 @@ def _typed(grid: Grid, source: Source) -> pl.DataFrame:
     layouts.arrange(table)
     has_results = any(map(table.has, ("home_score", "winner", "status"))) or table.winner_first
     cells.give_types(table)
-    layouts.hide_winner(table)
+    hide_winner(table)
     for name in ("league", "match_id"):
         _flag_gaps(table, name)
     if not has_results and (table.rows["time"] < time.time()).any():

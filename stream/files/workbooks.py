@@ -14,6 +14,7 @@ from stream.files.opening import OpenFile, check_expansion, check_unpacked_size
 from stream.files.source import FileError, Source
 
 _CELL_WITH_CONTENT: Final = re.compile(rb'c r="([A-Z]{1,9})([0-9]{1,12})"[^<>]{0,200}(?<!/)>')
+_CELL_WITH_ERROR: Final = re.compile(rb'c r="(\w{2,12})"[^<>]{0,200} t="e"')
 _DAMAGED: Final = (
     fastexcel.FastExcelError,
     zipfile.BadZipFile,
@@ -27,7 +28,7 @@ _DAMAGED: Final = (
 def read_workbook(file: OpenFile, source: Source) -> list[Grid]:
     data = file.read()
     try:
-        _check_size(file.name, data)
+        _inspect(file.name, data, source)
         grids = _read_sheets(file.name, fastexcel.read_excel(data), source)
     except FileError:
         raise
@@ -46,15 +47,18 @@ def read_workbook(file: OpenFile, source: Source) -> list[Grid]:
     return tables
 
 
-def _check_size(name: str, data: bytes) -> None:
+def _inspect(name: str, data: bytes, source: Source) -> None:
     """A sheet is loaded as one rectangle, so a single far-off cell could take all the memory there is."""
     archive = zipfile.ZipFile(io.BytesIO(data))
     unpacked = sum(part.file_size for part in archive.infolist())
     check_expansion(name, len(data), unpacked)
     check_unpacked_size(name, unpacked)
     for part in archive.infolist():
-        height, last_column = 0, b""
-        for cell in _CELL_WITH_CONTENT.finditer(archive.read(part)):
+        content, height, last_column = archive.read(part), 0, b""
+        if b' t="e"' in content and (errors := _CELL_WITH_ERROR.findall(content)):
+            some = b", ".join(errors[:5]).decode()
+            source.warn(f"{name}: cells that show an error such as #REF! are read as empty ({some})")
+        for cell in _CELL_WITH_CONTENT.finditer(content):
             height = max(height, int(cell[2]))
             last_column = max(last_column, cell[1].rjust(9, b"@"))
         width = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(last_column)))
