@@ -29,7 +29,7 @@ CONSUMER_SETTINGS: Final = {
     "rebalance_timeout_ms": 30_000,
     # A partition that is resumed has to wait for the fetch in flight.
     "fetch_max_wait_ms": 100,
-    "metadata_max_age_ms": 30_000,
+    "metadata_max_age_ms": 5_000,
 }
 _PULSE_SECONDS: Final = 1.0
 _FAUST_LOGGER: Final = logging.getLogger("faust")

@@ -19,10 +19,21 @@ T = TypeVar("T")
 
 def run_command(work: Coroutine[Any, Any, T]) -> T:
     """Runs a command's work, with a one-line cause if Kafka fails on the way."""
+
+    async def quietly() -> T:
+        asyncio.get_running_loop().set_exception_handler(_report_unless_from_kafka)
+        return await work
+
     try:
-        return run(work)
+        return run(quietly())
     except (KafkaError, TimeoutError) as error:
         raise ConnectionFailed(f"Kafka: {explain(error)}") from error
+
+
+def _report_unless_from_kafka(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    # When a producer fails, each of its unfinished batches repeats the error that was already handled.
+    if not isinstance(context.get("exception"), KafkaError):
+        loop.default_exception_handler(context)
 
 
 async def first_to_finish(*work: Awaitable[object]) -> None:

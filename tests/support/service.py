@@ -6,14 +6,16 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import uuid
 from collections import defaultdict
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, TopicPartition
 
 from deploy.servers import wait_until
+from stream.events.errors import SkillstreamError
 from stream.events.inputs import LogRecord
 from stream.events.outputs import encode
 from stream.league.processor import Processor
@@ -64,6 +66,27 @@ class WorkerProcess(subprocess.Popen):
         return self.log.splitlines()[-1]
 
 
+class Feeder(threading.Thread):
+    """Sends events steadily for as long as it is entered, so that a fault always comes mid-stream."""
+
+    def __init__(self, service, events, rate):
+        super().__init__()
+        self._service, self._events, self._rate = service, iter(events), rate
+        self._done = False
+
+    def run(self):
+        steady = (event for _, event in zip(iter(lambda: self._done, True), self._events, strict=False))
+        self._service.send(steady, self._rate)
+
+    def __enter__(self):
+        self.start()
+        return self
+
+    def __exit__(self, *_):
+        self._done = True
+        self.join()
+
+
 class Service:
     """One prefix. As a context manager, it kills its workers at the end."""
 
@@ -88,8 +111,11 @@ class Service:
             worker.crash()
 
     def start_worker(self, *arguments):
+        return self.start(_command("worker", *arguments))
+
+    def start(self, command):
         log = self.directory / f"{self.topics.prefix}-worker-{len(self.workers)}.log"
-        self.workers.append(WorkerProcess(_command("worker", *arguments), os.environ | self.environment, log))
+        self.workers.append(WorkerProcess(command, os.environ | self.environment, log))
         return self.workers[-1]
 
     def run(self, *arguments, succeed=True):
@@ -138,6 +164,28 @@ class Service:
             return self.published(topics) == ends
 
         wait_until(caught_up, "the workers to catch up")
+
+    def advance(self):
+        """Waits until every partition that has events has published some more."""
+        before = self.published()
+        busy = [partition for partition, end in self.ends().items() if end]
+        wait_until(
+            lambda: all(self.published().get(number, 0) > before.get(number, 0) for number in busy),
+            "progress",
+        )
+
+    def checkpointed(self, topics=None):
+        """Waits until Redis holds everything sent so far."""
+        ends = self.ends()
+
+        def caught_up():
+            with suppress(SkillstreamError):
+                summaries = self.ask_redis(StateReader.checkpoints, topics)
+                return all(
+                    summary and summary.offset == ends[number] for number, summary in summaries.items()
+                )
+
+        wait_until(caught_up, "checkpoints")
 
     def read(self, topic):
         """Every committed record, by partition."""
@@ -203,7 +251,7 @@ class Service:
 def differences(found, expected):
     """A short account of where two sets of outputs part, since they are too long to show."""
     notes = []
-    for place in sorted(found.keys() | expected.keys()):
+    for place in sorted(found.keys() | expected.keys(), key=str):
         ours, theirs = found.get(place, []), expected.get(place, [])
         if ours != theirs:
             first = next((pair for pair in zip(ours, theirs, strict=False) if pair[0] != pair[1]), None)

@@ -1,0 +1,45 @@
+"""These fail when an upgrade of Faust or aiokafka moves something private that the service relies on."""
+
+import inspect
+import subprocess
+import sys
+
+import pytest
+from aiokafka import TopicPartition
+from aiokafka.producer import sender
+from aiokafka.structs import ConsumerRecord
+
+from stream.service import batches, intake
+from stream.service.connections import Kafka
+from stream.service.sender import event_sender
+from stream.service.topics import Topics, TopicSettings
+
+OUR_OWN = {"follow", "report", "check"}
+
+
+@pytest.mark.parametrize("ours", [intake._Thread, intake._Consumer, intake._App, intake._AsItIs])
+def test_each_override_still_overrides_something(ours):
+    for name, method in vars(ours).items():
+        if inspect.isfunction(method) and name not in OUR_OWN:
+            theirs = getattr(ours.__base__, name)
+            assert inspect.iscoroutinefunction(theirs) == inspect.iscoroutinefunction(method), name
+
+
+def test_the_pause_between_transactions_is_still_a_module_constant():
+    assert "return BACKOFF_OVERRIDE" in inspect.getsource(sender.AddPartitionsToTxnHandler)
+
+
+async def test_records_go_out_and_come_back_unwrapped(kafka, prefix):
+    client, pairs = Kafka(kafka), [(b"a", b"1"), (None, b"2"), (b"c", None)]
+    async with event_sender(client, Topics(prefix), TopicSettings(1)) as events:
+        await events.send(pairs)
+    records = await batches.read_records(client, TopicPartition(Topics(prefix).matches, 0), 0, 3)
+    assert [(record.key, record.value) for record in records] == pairs
+    assert not isinstance(records[0], ConsumerRecord)
+
+
+def test_only_the_worker_pays_for_importing_faust():
+    modules = "stream.service.reader, stream.service.sender, stream.service.rebuilding"
+    subprocess.run(
+        [sys.executable, "-c", f"import sys, {modules}; assert 'faust' not in sys.modules"], check=True
+    )
