@@ -103,7 +103,7 @@ class Model:
         return match.match_id
 
     def feed(self, matches: "Matches | Iterable[Mapping[str, Any]]") -> Self:
-        """Learns from a pandas or polars frame, a file, or events as dictionaries. A bad one changes nothing."""
+        """Learns from a pandas or polars frame, a file, or events as dictionaries, checking all first."""
         from stream.api.tables import read_events
 
         for event in read_events(matches, self.config, self._decoder, self._default_league()):

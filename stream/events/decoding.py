@@ -1,7 +1,7 @@
 """Turns bytes into checked events, or raises `BadEvent` with the reason."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, Final, TypeVar, get_args
 
 import msgspec
@@ -56,7 +56,9 @@ class EventDecoder:
             gc=False,
         )
         # Lax mode reads "2" and 2.0 as 2, as feeds often send them.
-        self._decode_match = msgspec.json.Decoder(self._match_type, strict=False).decode
+        self._decode_match: Callable[[bytes], MatchEvent] = msgspec.json.Decoder(
+            self._match_type, strict=False
+        ).decode
 
     def decode(self, value: bytes | None, key: bytes | None = None) -> Event:
         """An event without a league belongs to the one in its `key`, or else to the default league."""

@@ -23,7 +23,7 @@ Kind: TypeAlias = Literal["team", "pair", "league"]
 
 UNKNOWN_SLOT: Final = 1
 """Stands in for a team or pair that has never played. It is never written."""
-_ROWS_AT_ONCE: Final = 16_384
+_ROWS_AT_ONCE: Final = 512  # Few enough that their rows and undo stay in the processor's cache
 NO_STANDINGS: Final = np.empty((0, layout.STANDING_SIZE))
 _NO_UNDO: Final = np.empty(0)
 
@@ -86,6 +86,12 @@ class Engine:
             if self.changed is not None:
                 self.changed.discard(slot)
 
+    def take_changed(self, most: int | None) -> list[int]:
+        if self.changed is None:
+            self.changed = set(self.blocks)
+        count = len(self.changed) if most is None else min(most, len(self.changed))
+        return [self.changed.pop() for _ in range(count)]
+
     @property
     def base(self) -> Floats:
         """Every block as it was after the results that have left their journal."""
@@ -129,15 +135,16 @@ class Engine:
             halves["league"] + halves["pair"] + halves["team"] * self.encoder.member_count(1, len(row))
         )
 
-    def rerun(self, entries: Sequence[Entry], wanted: Iterable[int] = ()) -> list[Belief]:
-        """`run` in bounded memory, returning only the beliefs at the `wanted` positions."""
-        found: dict[int, Belief] = {position: [] for position in wanted}
+    def rerun(self, entries: Sequence[Entry], wanted: Sequence[int] = ()) -> list[Belief]:
+        """`run` a little at a time, returning only the beliefs at the `wanted` positions."""
+        found: dict[int, Belief] = {}
+        waiting = sorted(wanted, reverse=True)
         for start in range(0, len(entries), _ROWS_AT_ONCE):
             beliefs, _ = self.run(entries[start : start + _ROWS_AT_ONCE])
-            for position in found:
-                if start <= position < start + len(beliefs):
-                    found[position] = beliefs[position - start].tolist()
-        return list(found.values())
+            while waiting and waiting[-1] < start + len(beliefs):
+                position = waiting.pop()
+                found[position] = beliefs[position - start].tolist()
+        return [found[position] for position in wanted]
 
     def rewind(self, results: Sequence[Entry]) -> set[int]:
         """Takes back a league's latest `results`, and returns the slots that changed."""

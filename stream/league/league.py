@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from stream.events import limits
 from stream.events.errors import BadEvent
-from stream.events.inputs import UNRATED_FINISHES, Match, Merge
+from stream.events.inputs import UNRATED_FINISHES, Match, Merge, Status
 from stream.events.times import DAY
 from stream.league import lifecycle
 from stream.league.batch import Batch
@@ -20,6 +20,7 @@ from stream.league.publisher import Publisher
 from stream.league.roster import Roster
 from stream.league.table import rating_record
 from stream.models.config import Config
+from stream.models.sport import STANDING_FIELDS
 from stream.numerics.layout import MATCHES
 
 _CALLED_OFF: Final = frozenset({"postponed", "cancelled"})
@@ -64,6 +65,8 @@ class League:
                 self._counts.stale += 1
                 return
             match = lifecycle.inherit(match, known.match)
+            if known.match.context:
+                match = lifecycle.inherit_context(match, known.match.context, self._lasting_fields(status))
             if match == known.match:
                 self._counts.duplicates += 1
                 return
@@ -104,6 +107,10 @@ class League:
         entry = self.matches[match.match_id] = Entry(match, self.roster.row(match, True), True)
         journal.entries.append(entry)
         return entry
+
+    def _lasting_fields(self, status: Status) -> frozenset[str]:
+        """What a result teaches must not depend on which of its earlier snapshots happened to come first."""
+        return STANDING_FIELDS - self.engine.context_fields if status == "finished" else STANDING_FIELDS
 
     def _row(self, match: Match, rated: bool) -> bytes:
         if len(self.roster.teams) >= limits.MAX_TEAMS:

@@ -77,15 +77,15 @@ def is_current(league: League, entry: Stored) -> bool:
     return entry == _header(league)
 
 
-def block_states(league: League, slots: Iterable[int]) -> Iterator[BlockState]:
-    engine, ratings = league.engine, league.publisher.table.ratings
-    for slot in slots:
-        block = engine.blocks[slot]
-        state = BlockState(league.name, block.kind, block.name, engine.states[engine.span(slot)].tolist())
-        if block.kind == "team" and (rating := ratings.get(block.name)):
-            state.rating, state.sd, state.time = rating.rating, rating.sd, rating.time
-        state.matches = int(state.state[MATCHES])
-        yield state
+def block_state(league: League, slot: int) -> BlockState:
+    engine = league.engine
+    block, state = engine.blocks[slot], engine.states[engine.span(slot)].tolist()
+    rating = league.publisher.table.ratings.get(block.name) if block.kind == "team" else None
+    if rating is None:
+        return BlockState(league.name, block.kind, block.name, state, matches=int(state[MATCHES]))
+    return BlockState(
+        league.name, "team", block.name, state, rating.rating, rating.sd, rating.matches, rating.time
+    )
 
 
 def restore(league: League, entries: Iterable[Stored]) -> None:

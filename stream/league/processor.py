@@ -47,7 +47,7 @@ class Processor:
         self._engines: dict[str, tuple[Engine, Forecaster]] = {}
         self._default = self._engine_for(None)
         self._recorders: dict[str, persistence.Recorder] = {}
-        self._touched: set[str] = set()
+        self._touched: dict[str, None] = {}
 
     def process(self, records: Iterable[Record]) -> list[Output]:
         """Applies each record or rejects it, and returns what comes of them, in order."""
@@ -64,7 +64,7 @@ class Processor:
                 batch.flush()
                 self.counts.rejected += 1
                 self.counts.events += event is None
-                league = event and event.league
+                league = None if event is None else event.league
                 batch.outputs.append(rejection(record.offset, league, str(error), key, record.value))
         return batch.take()
 
@@ -84,7 +84,7 @@ class Processor:
             raise
         if known is None:
             self._leagues[league.name] = league
-        self._touched.add(event.league)
+        self._touched[event.league] = None
         if len(self._batch.steps) >= _STEPS_AT_ONCE:
             self._batch.flush()
 
@@ -142,7 +142,8 @@ class Processor:
 
     def view(self, league: str) -> LeagueView:
         state = self.league(league)
-        return LeagueView(state.engine.spec, league, persistence.block_states(state, state.roster.slots))
+        blocks = [persistence.block_state(state, slot) for slot in state.roster.slots]
+        return LeagueView(state.engine.spec, league, blocks)
 
     def republish(self, offset: int, league: str | None = None) -> list[Output]:
         """Every rating and open forecast again, for when consumers may hold others."""
@@ -156,27 +157,27 @@ class Processor:
 
     # Checkpoints
 
-    def take_changes(self) -> Changes:
-        """What has changed since the last call or `restore`; at first, everything."""
+    def take_changes(self, most_blocks: int | None = None) -> Changes:
+        """What has changed since the last call or `restore`; at first, everything.
+
+        Entries are always complete. Blocks past `most_blocks` wait for a later call, so that a caller under
+        load need not write two keys for every result in a league too large for teams to recur.
+        """
         self._batch.flush()
         recorders = self._recorders
         entries: list[Stored] = []
         blocks: list[BlockState] = []
         for engine in self._batch.engines:
-            slots, engine.changed = engine.blocks if engine.changed is None else engine.changed, set()
-            by_league = defaultdict(list)
-            for slot in slots:
-                by_league[engine.blocks[slot].league].append(slot)
-            for name, changed in by_league.items():
-                blocks += persistence.block_states(self._leagues[name], changed)
-        for name in sorted(self._touched):
+            for slot in engine.take_changed(most_blocks):
+                blocks.append(persistence.block_state(self._leagues[engine.blocks[slot].league], slot))
+        for name in self._touched:
             if name in recorders:
                 recorders[name].take(entries)
             else:
                 entries += persistence.snapshot(self._leagues[name])
                 recorders[name] = persistence.Recorder(self._leagues[name])
         self._touched.clear()
-        return Changes(entries, blocks)
+        return Changes(entries, blocks, sum(len(engine.changed or ()) for engine in self._batch.engines))
 
     def restore(self, entries: Iterable[Stored]) -> None:
         """Rebuilds leagues from a log of entries, in place of any that have the same names."""
@@ -204,7 +205,7 @@ class Processor:
     def mark_all_changed(self) -> None:
         """Makes the next `take_changes` give everything, for a log that starts again from nothing."""
         self._recorders.clear()
-        self._touched.update(self._leagues)
+        self._touched = dict.fromkeys(self._leagues)
         for engine in self._batch.engines:
             engine.changed = None
 

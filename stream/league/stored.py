@@ -74,3 +74,4 @@ class BlockState(Struct, omit_defaults=True, gc=False):
 class Changes(Struct):
     entries: list[Stored]
     blocks: list[BlockState]
+    blocks_waiting: int = 0

@@ -96,8 +96,12 @@ def test_a_merge_and_a_forecast_in_play():
 
 @pytest.mark.parametrize(
     ("arguments", "reason"),
-    [(("A", "A", 1, 0), "itself"), (("A", "B", -1, 0), "home_score"), (("A", "B"), "both scores or a winner")]
-    + [(("A", "B", float("nan"), 0), "home_score")],
+    [
+        (("A", "A", 1, 0), "itself"),
+        (("A", "B", -1, 0), "home_score"),
+        (("A", "B"), "both scores or a winner"),
+        (("A", "B", float("nan"), 0), "home_score"),
+    ],
 )
 def test_a_bad_update_raises_and_changes_nothing(arguments, reason):
     model = Model()
