@@ -125,14 +125,14 @@ class History:
         )
 
     def forecast(self, matches: tapes.Matches) -> Floats:
-        """A belief for each later match, indexed by `layout.P_HOME` and the rest. Their results are unread."""
+        """A belief for each later match, indexed by `layout.P_HOME` and the rest. No result is read."""
         matches, engine = tapes.listed(matches), self.view.engine
         league = tapes.only_league(matches)
         if self._numbers and league not in (None, self.league):
             raise SkillstreamError(f"this is the history of league {self.league!r}, not of {league!r}")
         if self._numbers and tapes.earliest(matches) < self.view.latest:
             raise SkillstreamError(
-                f"a history forecasts only matches from its last result on, at {format_time(self.view.latest)}"
+                f"a history forecasts no match before its last result, at {format_time(self.view.latest)}"
             )
         beliefs, cast = np.empty((len(matches), layout.BELIEF_SIZE)), np.zeros_like(engine.cast)
         run, unwanted = rating.run.sized(len(matches)), np.empty((0, layout.STANDING_SIZE))
