@@ -174,7 +174,7 @@ def _members(frame: "pl.DataFrame") -> "pl.DataFrame":
                 .with_row_index("row")
                 .join(players, on="listed", how="left", maintain_order="left_right")
                 .select("row", "league", pl.coalesce("player", "team").alias("team"), "weight")
-                .with_columns(sign * pl.col("weight").fill_null(1.0))
+                .with_columns(pl.col("weight").fill_null(1.0) * sign)
             )
         sides.append(members)
     return pl.concat(sides).sort("row", maintain_order=True) if with_players else pl.concat(sides)

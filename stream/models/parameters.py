@@ -8,8 +8,8 @@ import numpy as np
 from stream.events.errors import ConfigError
 from stream.events.times import parse_time
 from stream.models import kernels
-from stream.models.spec import ContextColumn, Elo, Filter, ModelSpec, Term
-from stream.numerics import elo, layout
+from stream.models.spec import ContextColumn, Elo, Filter, ModelSpec, Newcomers, Term
+from stream.numerics import elo, layout, skills
 from stream.numerics.layout import Record, Records
 
 KINDS: Final = {"league": layout.LEAGUE, "pair": layout.PAIR, "team": layout.TEAM}
@@ -66,6 +66,8 @@ def pack(spec: ModelSpec) -> Records:
     model.context_count = len(columns)
     model.initial_rating = spec.initial_rating
     model.draw_margin = spec.draw_margin
+    model.has_draws = spec.draw_margin > 0
+    model.usual_sharpness = spec.sharpness
     model.draw_prior = spec.draw_prior or math.inf
     model.sharpening_variance = spec.sharpening**2
     model.forgetting = 1 - 1 / spec.memory
@@ -86,11 +88,19 @@ def _pack_elo(spec: Elo, model: Record) -> None:
     model.family = layout.ELO
     model.rating_scale = 1.0
     model.margin_per_gap = 1 / spec.spread if spec.spread else math.nan
-    for name in ("k", "home_advantage", "momentum", "margin_of_victory", "autocorrelation", "reversion"):
+    for name in (
+        "k",
+        "home_advantage",
+        "home_k",
+        "momentum",
+        "margin_of_victory",
+        "autocorrelation",
+        "reversion",
+    ):
         model.elo[name] = getattr(spec, name)
     model.elo["revert_to"] = 0.0 if spec.revert_to is None else spec.revert_to - spec.initial_rating
     model.elo["batch"] = _BATCHES[spec.batch]
-    model.blocks["half"][layout.LEAGUE] = layout.LEAGUE_HEADER
+    model.blocks["half"][layout.LEAGUE] = elo.LEAGUE_HALF
     model.blocks["half"][layout.TEAM] = elo.TEAM_HALF
 
 
@@ -104,20 +114,31 @@ def _pack_filter(spec: Filter, model: Record, columns: list[ContextColumn]) -> N
     model.margin = _MARGINS[spec.margin]
     model.margin_cap = spec.margin_cap or math.inf
     model.winner_bonus = spec.winner_bonus
-    in_points = (spec.likelihood, spec.margin) == ("gaussian", "difference")
-    model.margin_per_gap = 1.0 if in_points else math.nan
+    model.margin_per_gap = 1.0 if spec.in_points else math.nan
+    model.surprise_cap = spec.surprise_cap or math.inf
     model.retired_weight = spec.retired_weight
     model.draw_inflation = spec.draw_inflation
-    model.odds_noise = model.newcomer_offset = math.nan
+    if spec.counts_goals:
+        model.has_draws = spec.draw_inflation > 0
+    model.odds_noise = math.nan
     if spec.odds:
         model.odds_scale, model.odds_noise = spec.odds.scale, spec.odds.noise**2
     if spec.newcomers:
-        model.newcomer_offset = spec.newcomers.offset
-        model.returning_days, model.returning_pull = spec.newcomers.absent_days, spec.newcomers.pull
+        _pack_newcomers(spec.newcomers, model)
+    if spec.practice:
+        model.practice_gain, model.practice_matches = spec.practice.gain, spec.practice.matches
     for per, kind in KINDS.items():
         terms = sorted((term for term in spec.terms if term.per == per), key=lambda term: not term.is_skill)
         if terms or kind != layout.PAIR:
             _pack_block(terms, model.blocks[kind], columns)
+
+
+def _pack_newcomers(newcomers: Newcomers, model: Record) -> None:
+    model.blocks["header"][layout.LEAGUE] = skills.PLACING_HEADER
+    packed = model.newcomers
+    packed.placed, packed.doubt, packed.prior = True, newcomers.doubt**2, newcomers.prior or math.inf
+    for name in ("offset", "matching", "absent_days", "pull"):
+        packed[name] = getattr(newcomers, name)
 
 
 def _pack_block(terms: list[Term], block: Record, columns: list[ContextColumn]) -> None:
@@ -164,7 +185,7 @@ def rating_scale(spec: Filter) -> float:
     if spec.likelihood == "logit":
         return elo.POINTS_PER_LOGIT
     noise = spec.forecast_noise or spec.noise
-    if spec.likelihood in ("poisson", "skellam"):
+    if spec.counts_goals:
         usual = [
             term
             for term in spec.terms

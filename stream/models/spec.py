@@ -7,7 +7,7 @@ from msgspec import Meta
 from stream.events.wire import MatchEvent
 from stream.models.kernels import Kernel
 from stream.models.section import Fraction, NonNegative, Number, Positive, Section
-from stream.models.sport import Sport, format_fields
+from stream.models.sport import Sport, check_sport, format_fields
 
 Label: TypeAlias = str | int | bool
 
@@ -87,11 +87,26 @@ class Occasion(Section, frozen=True):
 
 
 class Newcomers(Section, frozen=True):
-    """New teams start `offset` from the league's typical skill; long-absent ones move `pull` of the way."""
+    """Where new teams start. A spread is the standard deviation of the league's skills."""
 
     offset: Number = 0.0
+    """Spreads from the league's typical skill."""
+    prior: Positive | None = None
+    """Learns the offset, trusting the configured one as much as this many newcomers."""
+    matching: Fraction = 0.0
+    """How much of their first opponent's lead over the typical skill they are taken to share."""
+    doubt: NonNegative = 0.0
+    """Spreads of uncertainty, besides the kernels' own."""
     absent_days: Positive = 200.0
     pull: Fraction = 0.0
+    """How far a team moves towards a newcomer's start, after its league played `absent_days` without it."""
+
+
+class Practice(Section, frozen=True):
+    """Playing improves a team: its n-th match adds `gain` / (n + `matches`) to its skill."""
+
+    gain: NonNegative
+    matches: NonNegative = 0.0
 
 
 class Odds(Section, frozen=True):
@@ -108,11 +123,16 @@ class _Model(Section, frozen=True, kw_only=True):
     draw_margin: NonNegative = 0.0
     draw_prior: Positive | None = None
     """Learns the draw rate, trusting the configured one as much as this many draws."""
+    sharpness: Positive = 1.0
+    """Multiplies the log odds of a home win against an away win."""
     sharpening: NonNegative = 0.0
     """Learns a factor on the log odds, with this prior standard deviation around 1."""
     memory: Annotated[float, Meta(ge=10, le=1e9)] = 5000.0
     """The matches over which those two, and the typical margin, are learned."""
     occasions: tuple[Occasion, ...] = ()
+
+    def __post_init__(self) -> None:
+        check_sport(self.sport)
 
     @property
     def columns(self) -> list[ContextColumn]:
@@ -129,6 +149,8 @@ class Elo(_Model, frozen=True, tag="elo"):
 
     k: NonNegative = 20.0
     home_advantage: Number = 0.0
+    home_k: NonNegative = 0.0
+    """The step with which each league learns its own home advantage."""
     momentum: Annotated[float, Meta(ge=0, lt=1)] = 0.0
     margin_of_victory: bool = False
     autocorrelation: NonNegative = 0.0
@@ -150,18 +172,31 @@ class Filter(_Model, frozen=True, tag="filter"):
     margin: Literal["difference", "share", "standardised"] = "difference"
     margin_cap: Positive | None = None
     winner_bonus: NonNegative = 0.0
+    surprise_cap: Positive | None = None
+    """No result counts as more than this many standard deviations from its forecast."""
     retired_weight: Fraction = 1.0
     draw_inflation: NonNegative = 1.0
     odds: Odds | None = None
     newcomers: Newcomers | None = None
+    practice: Practice | None = None
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not any(term.is_skill for term in self.terms):
             raise ValueError("`terms` needs a skill: a term for each team, with no feature or field")
         if len({term.name for term in self.terms}) < len(self.terms):
             raise ValueError("two of `terms` have the same `name`")
-        if self.total_noise is not None and (self.likelihood, self.margin) != ("gaussian", "difference"):
+        if self.total_noise is not None and not self.in_points:
             raise ValueError('`total_noise` needs likelihood = "gaussian" and margin = "difference"')
+
+    @property
+    def counts_goals(self) -> bool:
+        return self.likelihood in ("poisson", "skellam")
+
+    @property
+    def in_points(self) -> bool:
+        """Whether the gap is the expected margin."""
+        return (self.likelihood, self.margin) == ("gaussian", "difference")
 
     @property
     def columns(self) -> list[ContextColumn]:

@@ -62,7 +62,7 @@ def found_slots(models: Records, matches: MatchColumns, find: FindSlot) -> Slots
 
 def write(spec: ModelSpec, matches: MatchColumns, slots: Slots) -> Floats:
     """The whole tape."""
-    return next((tape for _, tape in _pieces(spec, matches, slots, max(len(matches), 1))), np.empty(0))
+    return next((tape for _, tape in pieces(spec, matches, slots, max(len(matches), 1))), np.empty(0))
 
 
 def row_starts(spec: ModelSpec, matches: MatchColumns) -> Integers:
@@ -72,9 +72,7 @@ def row_starts(spec: ModelSpec, matches: MatchColumns) -> Integers:
     return rows * (layout.CONTEXTS + len(spec.columns)) + 2 * members
 
 
-def _pieces(
-    spec: ModelSpec, matches: MatchColumns, slots: Slots, size: int
-) -> Iterator[tuple[slice, Floats]]:
+def pieces(spec: ModelSpec, matches: MatchColumns, slots: Slots, size: int) -> Iterator[tuple[slice, Floats]]:
     """The tape, `size` rows at a time. Each piece overwrites the one before."""
     fixed = layout.CONTEXTS + len(spec.columns)
     fields = dict(matches.fields)
@@ -137,7 +135,7 @@ def run(
     cast = np.zeros(4 if matches.lineups is None else 2 * MAX_SIDE_SIZE + 2, layout.PARTICIPANT)
     beliefs = np.empty((_ROWS_AT_ONCE, layout.BELIEF_SIZE))
     run_piece = rating.run.sized(len(matches))
-    for span, tape in _pieces(spec, matches, slots, _ROWS_AT_ONCE):
+    for span, tape in pieces(spec, matches, slots, _ROWS_AT_ONCE):
         written = beliefs[: span.stop - span.start]
         run_piece(models, cast, states, tape, written, _NO_STANDINGS, states[:0], rounded)
         kept[:, span] = written[:, :fields].T

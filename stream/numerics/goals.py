@@ -3,7 +3,7 @@
 import math
 from typing import Final
 
-from stream.numerics.jit import helper
+from stream.numerics.jit import helper, inlined
 from stream.numerics.likelihoods import normal_cdf
 
 MOST_LOG_RATE: Final = 12.0
@@ -13,7 +13,7 @@ NODES: Final = (-2.8569700138728056, -1.355626179974266, 0.0, 1.355626179974266,
 WEIGHTS: Final = (0.011257411327720691, 0.2220759220056126, 8 / 15, 0.2220759220056126, 0.011257411327720691)
 
 
-@helper
+@inlined
 def rate(log_rate: float) -> float:
     return math.exp(min(max(log_rate, -MOST_LOG_RATE), MOST_LOG_RATE))
 
@@ -34,8 +34,9 @@ def outcome_chances(home_rate: float, away_rate: float) -> tuple[float, float, f
         away += away_has * home_has_fewer
         home_has_fewer += home_has
         away_has_fewer += away_has
-        home_has *= home_rate / goals
-        away_has *= away_rate / goals
+        share = 1 / goals
+        home_has *= home_rate * share
+        away_has *= away_rate * share
     return home, draw, away
 
 

@@ -4,12 +4,14 @@ A match observes two sums over its participants: the gap between the sides, and 
 A stored half holds the mean, then the lower triangle of the covariance's excess over the prior's.
 """
 
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 from stream.events.times import YEAR
 from stream.numerics.jit import helper, inlined
 from stream.numerics.kernels import decay, prior_covariance, transition
 from stream.numerics.layout import BORN, MATCHES, UPDATED, Floats, Record
+
+_LARGEST_STATE: Final = 1e40
 
 
 class Moments(NamedTuple):
@@ -33,45 +35,35 @@ class Lesson(NamedTuple):
 
 
 @inlined
-def load(block: Record, states: Floats, half: int, participant: Record) -> None:
-    mean, excess = participant.state, participant.excess
-    means = half + block.header
-    triangle = means + block.order
-    for row in range(block.order):
-        mean[row] = states[means + row]
-        for column in range(row + 1):
-            excess[row, column] = excess[column, row] = states[triangle]
-            triangle += 1
-
-
-@helper
 def advance(
     block: Record, states: Floats, half: int, participant: Record, time: float, new_season: bool
 ) -> None:
     """Loads the half at `half` into `participant` and moves it on to `time`."""
-    load(block, states, half, participant)
-    if states[half + MATCHES] == 0:
-        participant.born = time
-        return
-    participant.born = states[half + BORN]
-    earlier = states[half + UPDATED]
-    if time <= earlier and not new_season:
-        return
+    has_played = states[half + MATCHES] > 0
+    participant.born = states[half + BORN] if has_played else time
+    earlier = states[half + UPDATED] if has_played else time
+    moves = time > earlier or new_season
     later = max(time, earlier)
-    mean, excess = participant.state, participant.excess
-    for index in range(block.component_count):
-        component = block.components[index]
-        if component.order > 1:
-            transition(component, (later - earlier) / YEAR, participant.transition)
-            _transform(component, block.order, participant)
-            continue
-        factor = decay(component, earlier, later, new_season)
-        if factor != 1:
-            variable = component.offset
-            mean[variable] *= factor
-            for other in range(block.order):
-                excess[variable, other] *= factor
-                excess[other, variable] *= factor
+    mean, excess, fade = participant.state, participant.excess, participant.fade
+    for variable in range(block.order):
+        fade[variable] = 1.0
+    if moves:
+        for index in range(block.component_count):
+            component = block.components[index]
+            fade[component.offset] = decay(component, earlier, later, new_season)
+    means = half + block.header
+    triangle = means + block.order
+    for row in range(block.order):
+        mean[row] = states[means + row] * fade[row]
+        for column in range(row + 1):
+            excess[row, column] = excess[column, row] = states[triangle] * fade[row] * fade[column]
+            triangle += 1
+    if moves and block.order > block.component_count:
+        for index in range(block.component_count):
+            component = block.components[index]
+            if component.order > 1:
+                transition(component, (later - earlier) / YEAR, participant.transition)
+                _transform(component, block.order, participant)
 
 
 @helper
@@ -97,9 +89,9 @@ def _multiply(matrix: Floats, order: int, vector: Floats) -> None:
             vector[row] += matrix[row, 2] * third
 
 
-@helper
+@inlined
 def project(block: Record, participant: Record, time: float, total: Moments) -> Moments:
-    """Adds the participant's share to `total`, given each component's loading, and sets its gains."""
+    """Sets the participant's gains, given each component's loading, and adds its share to `total`."""
     gap_gain, pace_gain = participant.gap_gain, participant.pace_gain
     loading, excess = participant.loading, participant.excess
     for variable in range(block.order):
@@ -113,6 +105,12 @@ def project(block: Record, participant: Record, time: float, total: Moments) -> 
             for variable in range(component.order):
                 prior = prior_covariance(component, variable, participant.born, time)
                 gain[component.offset + variable] += loading[index] * prior
+    return add_share(block, participant, total)
+
+
+@inlined
+def add_share(block: Record, participant: Record, total: Moments) -> Moments:
+    gap_gain, pace_gain, loading = participant.gap_gain, participant.pace_gain, participant.loading
     gap, pace, gap_variance, pace_variance, covariance = total
     for index in range(block.component_count):
         component = block.components[index]
@@ -143,6 +141,13 @@ def store(block: Record, participant: Record, lesson: Lesson, states: Floats) ->
             shrink = on_gap * gap_gain[column] + on_pace * pace_gain[column]
             states[triangle] = participant.excess[row, column] - shrink
             triangle += 1
+    size = 0.0
+    for index in range(means, triangle):
+        size += abs(states[index])
+    # Only absurd parameters or input overwhelm the arithmetic. The block then starts again from its prior.
+    if not size < _LARGEST_STATE:
+        for index in range(means, triangle):
+            states[index] = 0.0
 
 
 @inlined

@@ -25,7 +25,7 @@ from stream.numerics.layout import (
 
 @inlined
 def decay(component: Record, earlier: float, later: float, new_season: bool) -> float:
-    """A, for a kernel of order 1. Times are epoch seconds."""
+    """A, for a kernel of order 1, and otherwise 1. Times are epoch seconds."""
     if component.kernel == MATERN12:
         return math.exp(-component.rate * (later - earlier) / YEAR)
     if component.kernel == SEASONAL and new_season:

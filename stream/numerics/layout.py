@@ -57,8 +57,9 @@ EDGE_BY_MARGIN: Final = 8
 EDGE_SQUARED: Final = 9
 SHARPENING: Final = 10
 SHARPENING_INFORMATION: Final = 11
-TYPICAL_SKILL: Final = 12
-LEAGUE_HEADER: Final = 13
+TOTALS: Final = 12
+TOTALS_COUNTED: Final = 13
+LEAGUE_HEADER: Final = 14
 
 # Each row yields a belief: the forecast from results of strictly earlier time.
 P_HOME: Final = 0
@@ -71,7 +72,10 @@ GAP: Final = 6  # Home minus away, in the model's units
 GAP_VARIANCE: Final = 7
 PACE: Final = 8
 PACE_VARIANCE: Final = 9
-BELIEF_SIZE: Final = 10
+USUAL_TOTAL: Final = 10  # The league's mean of both scores together
+USUAL_MARGIN: Final = 11  # Its mean winning margin
+USUAL_COUNT: Final = 12  # The weight of the results behind those; with 0 they mean nothing
+BELIEF_SIZE: Final = 13
 
 # Each member of a result yields a standing: rating, sd (NaN for Elo), matches, time of the latest.
 STANDING_SIZE: Final = 4
@@ -116,6 +120,7 @@ BLOCK: Final = record_type(
 ELO_PARAMETERS: Final = record_type(
     k=float,
     home_advantage=float,
+    home_k=float,
     momentum=float,
     margin_of_victory=bool,
     autocorrelation=float,
@@ -124,14 +129,26 @@ ELO_PARAMETERS: Final = record_type(
     batch=int,
 )
 
+NEWCOMER_PARAMETERS: Final = record_type(
+    placed=bool,
+    offset=float,
+    doubt=float,  # Of the variance
+    matching=float,
+    prior=float,
+    absent_days=float,
+    pull=float,
+)
+
 MODEL: Final = record_type(
     family=int,
     row_by_row=bool,  # Forecasts also see earlier rows of the same time
     context_count=int,
     initial_rating=float,
     rating_scale=float,  # Elo points for one unit of skill
+    has_draws=bool,
     draw_margin=float,
     draw_prior=float,
+    usual_sharpness=float,
     sharpening_variance=float,
     forgetting=float,
     margin_per_gap=float,  # NaN when learned
@@ -145,13 +162,14 @@ MODEL: Final = record_type(
     margin=int,
     margin_cap=float,
     winner_bonus=float,
+    surprise_cap=float,
     retired_weight=float,
     draw_inflation=float,
     odds_scale=float,
     odds_noise=float,  # NaN when odds are ignored
-    newcomer_offset=float,  # NaN when newcomers start from the prior
-    returning_days=float,
-    returning_pull=float,
+    newcomers=NEWCOMER_PARAMETERS,
+    practice_gain=float,
+    practice_matches=float,
     blocks=(BLOCK, 3),
 )
 
@@ -159,9 +177,11 @@ PARTICIPANT: Final = record_type(
     kind=int,
     slot=int,
     weight=float,
+    seen=int,  # Where the half starts that a forecast for this match may see
     born=float,
     state=(float, MAX_ORDER),  # The mean
     excess=(float, (MAX_ORDER, MAX_ORDER)),
+    fade=(float, MAX_ORDER),
     loading=(float, MAX_ORDER),  # Of each component, in this match
     gap_gain=(float, MAX_ORDER),
     pace_gain=(float, MAX_ORDER),

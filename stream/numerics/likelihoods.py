@@ -18,6 +18,12 @@ NARROWEST_DRAW: Final = 1e-3
 """A model without draws may still meet one; it is read as a very narrow draw."""
 _LARGEST_EXPONENT: Final = 300.0
 _NEGLIGIBLE: Final = 22.0  # Nats below the peak
+_FARTHEST: Final = 1000.0  # Standard deviations; further out, a normal tail's ratios lose their digits
+_FARTHEST_LOG_RATE: Final = 30.0
+_MOST_NODES: Final = 4000
+# Seven-point Gauss-Hermite quadrature, from the middle outwards, with each weight over its normal density.
+_HERMITE_NODES: Final = (0.0, 1.1544053947399682, 2.366759410734541, 3.7504397177257425)
+_HERMITE_WEIGHTS: Final = (1.145887211259886, 1.1719408232701085, 1.2688106295907386, 1.557516854473173)
 
 
 @inlined
@@ -57,20 +63,22 @@ def probit(mean: float, variance: float, outcome: float, margin: float, noise: f
     total = variance + noise
     scale = math.sqrt(total)
     if outcome != 0:
-        z = (outcome * mean - margin) / scale
+        z = max((outcome * mean - margin) / scale, -_FARTHEST)
         log_evidence = log_normal_cdf(z)
         hazard = math.exp(-0.5 * z * z - LOG_ROOT_TWO_PI - log_evidence)
         return log_evidence, outcome * hazard / scale, -hazard * (z + hazard) / total
-    margin = max(margin, NARROWEST_DRAW * math.sqrt(noise))
+    margin = max(margin, NARROWEST_DRAW * math.sqrt(noise), 1e-6 * scale)
     # By symmetry, work in the lower tail, where the difference of two probabilities keeps its digits.
-    upper, lower = (margin - abs(mean)) / scale, (-margin - abs(mean)) / scale
+    upper = max((margin - abs(mean)) / scale, -_FARTHEST)
+    lower = upper - 2 * margin / scale
     log_upper = log_normal_cdf(upper)
     log_evidence = log_upper + math.log(-math.expm1(log_normal_cdf(lower) - log_upper))
     at_upper = math.exp(-0.5 * upper * upper - LOG_ROOT_TWO_PI - log_evidence)
     at_lower = math.exp(-0.5 * lower * lower - LOG_ROOT_TWO_PI - log_evidence)
     pull = at_upper - at_lower
     slope = -pull / scale if mean > 0 else pull / scale
-    return log_evidence, slope, (lower * at_lower - upper * at_upper - pull * pull) / total
+    narrowing = upper * at_upper - lower * at_lower + pull * pull
+    return log_evidence, slope, -min(max(narrowing, 0.0), 1.0) / total
 
 
 @helper
@@ -112,7 +120,7 @@ def _log_bessel(order: float, log_rate: float) -> float:
     return log_scale + math.log(total)
 
 
-@helper
+@inlined
 def _pointwise(likelihood: int, x: float, observed: float, parameter: float) -> Evidence:
     """The log likelihood at `x`, less any constant, and its two derivatives."""
     if likelihood == POISSON:
@@ -152,26 +160,35 @@ def _find_peak(likelihood: int, mean: float, variance: float, observed: float, p
 
 @helper
 def _integrate(likelihood: int, mean: float, variance: float, observed: float, parameter: float) -> Evidence:
-    """The trapezoid rule outwards from the posterior's peak, so that it is as good in the tails."""
+    """Quadrature around the posterior's peak, so that it is as good in the tails."""
+    if likelihood != LOGIT:
+        mean = min(max(mean, -_FARTHEST_LOG_RATE), _FARTHEST_LOG_RATE)
     if variance < 1e-10:
-        return _pointwise(likelihood, mean, observed, parameter)
+        value, slope, curvature = _pointwise(likelihood, mean, observed, parameter)
+        return value, slope / (1 - variance * curvature), curvature / (1 - variance * curvature)
     peak = _find_peak(likelihood, mean, variance, observed, parameter)
     top, _, curvature = _pointwise(likelihood, peak, observed, parameter)
     top -= 0.5 * (peak - mean) * (peak - mean) / variance
-    spacing = min(0.8 / math.sqrt(1 / variance - curvature), 0.8 if likelihood == LOGIT else 0.4)
-    mass, first, second = 1.0, 0.0, 0.0
-    for step in (spacing, -spacing):
-        shift, drop = 0.0, 0.0
-        while drop > -_NEGLIGIBLE:
-            shift += step
+    width = 1 / math.sqrt(1 / variance - curvature)
+    # These likelihoods' third derivatives are no larger than their second, so this bounds the skew.
+    # A posterior that is all but normal takes Gauss-Hermite's few nodes; any other, the trapezoid rule,
+    # spaced for the posterior and for the likelihood's shoulder, which matters less under a wide prior.
+    nearly_normal = width < 0.5 and -curvature * width * width * width < 0.03
+    spacing = max(min(0.8 * width, 0.8 if likelihood == LOGIT else 0.4), width / 100)
+    mass, first, second = _HERMITE_WEIGHTS[0] * width if nearly_normal else spacing, 0.0, 0.0
+    for side in (1.0, -1.0):
+        for node in range(1, len(_HERMITE_NODES) if nearly_normal else _MOST_NODES):
+            shift = side * (_HERMITE_NODES[node] * width if nearly_normal else node * spacing)
             distance = peak + shift - mean
             value = _pointwise(likelihood, peak + shift, observed, parameter)[0]
             drop = value - 0.5 * distance * distance / variance - top
-            density = bounded_exp(drop)
-            mass += density
-            first += density * shift
-            second += density * shift * shift
+            share = bounded_exp(drop) * (_HERMITE_WEIGHTS[node] * width if nearly_normal else spacing)
+            mass += share
+            first += share * shift
+            second += share * shift * shift
+            if drop < -_NEGLIGIBLE:
+                break
     first /= mass
-    narrowed = second / mass - first * first
-    log_evidence = top + math.log(mass * spacing / math.sqrt(variance)) - LOG_ROOT_TWO_PI
+    narrowed = max(second / mass - first * first, 0.0)
+    log_evidence = top + math.log(mass / math.sqrt(variance)) - LOG_ROOT_TWO_PI
     return log_evidence, (peak + first - mean) / variance, min(narrowed / variance - 1, 0.0) / variance

@@ -61,7 +61,7 @@ def predict(model: Record, moments: Moments, draws: float, belief: Floats) -> No
         scale = math.sqrt(model.forecast_noise + variance)
         home = normal_cdf((gap - margin) / scale)
         away = normal_cdf((-gap - margin) / scale) if margin > 0 else 1 - home
-    belief[P_HOME], belief[P_DRAW], belief[P_AWAY] = home, 1 - home - away if margin > 0 else 0.0, away
+    belief[P_HOME], belief[P_DRAW], belief[P_AWAY] = home, 1 - home - away, away
     if not math.isnan(model.total_noise):
         belief[EXPECTED_HOME] = max((moments.pace + gap) / 2, 0.0)
         belief[EXPECTED_AWAY] = max((moments.pace - gap) / 2, 0.0)
@@ -75,7 +75,7 @@ def observe(model: Record, prior: Moments, row: Floats, draws: float, typical_ma
         mean, variance, along_gap, along_pace = marginal(prior, lesson, 1.0, 0.0)
         implied = model.odds_scale * math.log(row[ODDS_AWAY] / row[ODDS_HOME])
         _, slope, curvature = gaussian(mean, variance, implied, model.odds_noise)
-        lesson = absorb(lesson, along_gap, along_pace, slope, curvature)
+        lesson = absorb(lesson, along_gap, along_pace, _capped(model, slope, curvature), curvature)
 
     weight = by_context(model, model.weight, row) * (model.retired_weight if row[RETIRED] else 1.0)
     scored = not math.isnan(row[HOME_SCORE]) and row[RETIRED] == 0
@@ -83,7 +83,9 @@ def observe(model: Record, prior: Moments, row: Floats, draws: float, typical_ma
         for side in (1.0, -1.0):
             mean, variance, along_gap, along_pace = marginal(prior, lesson, side, 1.0)
             _, slope, curvature = poisson(mean, variance, row[HOME_SCORE if side > 0 else AWAY_SCORE])
-            lesson = absorb(lesson, along_gap, along_pace, weight * slope, weight * curvature)
+            lesson = absorb(
+                lesson, along_gap, along_pace, weight * _capped(model, slope, curvature), weight * curvature
+            )
         return lesson
 
     mean, variance, along_gap, along_pace = marginal(prior, lesson, 1.0, 0.0)
@@ -92,15 +94,20 @@ def observe(model: Record, prior: Moments, row: Floats, draws: float, typical_ma
             mean, variance, observed_margin(model, row, typical_margin), model.noise
         )
     elif scored and model.likelihood == SKELLAM:
-        _, slope, curvature = skellam(mean, variance, row[HOME_SCORE] - row[AWAY_SCORE], prior.pace)
+        log_rate = min(max(prior.pace, -goals.MOST_LOG_RATE), goals.MOST_LOG_RATE)
+        _, slope, curvature = skellam(mean, variance, row[HOME_SCORE] - row[AWAY_SCORE], log_rate)
     else:
         _, slope, curvature = _outcome_evidence(model, mean, variance, prior.pace, row[OUTCOME], draws)
-    lesson = absorb(lesson, along_gap, along_pace, weight * slope, weight * curvature)
+    lesson = absorb(
+        lesson, along_gap, along_pace, weight * _capped(model, slope, curvature), weight * curvature
+    )
 
     if scored and not math.isnan(model.total_noise):
         mean, variance, along_gap, along_pace = marginal(prior, lesson, 0.0, 1.0)
         _, slope, curvature = gaussian(mean, variance, row[HOME_SCORE] + row[AWAY_SCORE], model.total_noise)
-        lesson = absorb(lesson, along_gap, along_pace, weight * slope, weight * curvature)
+        lesson = absorb(
+            lesson, along_gap, along_pace, weight * _capped(model, slope, curvature), weight * curvature
+        )
     return lesson
 
 
@@ -128,3 +135,11 @@ def _outcome_evidence(
     # With n goals expected, the goal difference is about N(n · gap, n), and a draw is within a half of 0.
     expected_goals = 2 * goals.rate(pace)
     return probit(mean, variance, outcome, 0.5 / expected_goals, 1 / expected_goals)
+
+
+@inlined
+def _capped(model: Record, slope: float, curvature: float) -> float:
+    """Limits what a freak result teaches. For a Gaussian, slope / √−curvature is its error in deviations."""
+    if math.isinf(model.surprise_cap) or curvature >= 0:
+        return slope
+    return slope / math.sqrt(1 - slope * slope / (curvature * model.surprise_cap * model.surprise_cap))

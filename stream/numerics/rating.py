@@ -3,7 +3,7 @@
 import math
 from typing import Final
 
-from stream.numerics import blocks, elo, filtering, tallies
+from stream.numerics import blocks, elo, filtering, skills, tallies
 from stream.numerics.jit import EntryPoint, helper, inlined
 from stream.numerics.layout import (
     ELO,
@@ -27,6 +27,7 @@ from stream.numerics.layout import (
 
 CHANCE_STEPS: Final = 1e6
 POINT_STEPS: Final = 100.0
+_SEEN_SLOTS: Final = 1021
 
 
 @EntryPoint
@@ -52,10 +53,12 @@ def run(
         row, belief = tape[start:], beliefs[position]
         start += blocks.row_size(model, row)
         count = blocks.enlist(model, row, cast)
-        league = blocks.visible(model, states, cast[count - 1], row[TIME])
+        for index in range(count):
+            cast[index].seen = blocks.visible(model, states, cast[index], row[TIME])
+        league = cast[count - 1].seen
         draws = tallies.draw_factor(model, states, league)
         if model.family == ELO:
-            elo.forecast(model, states, row, cast, draws, belief)
+            elo.forecast(model, states, row, cast, league, draws, belief)
         else:
             filtering.forecast(model, states, row, cast, count, draws, belief)
         log_odds = tallies.calibrate(model, states, league, row, belief)
@@ -68,7 +71,7 @@ def run(
             saved += _absent_pair(model, row)
             tallies.learn(model, states, cast[count - 1].slot, row, belief, log_odds, draws)
             if model.family == ELO:
-                elo.update(model, states, row, cast)
+                elo.update(model, states, row, cast, cast[count - 1].slot, draws)
             else:
                 filtering.update(model, states, row, cast, count, draws)
             for index in range(count):
@@ -104,7 +107,10 @@ def _absent_pair(model: Record, row: Floats) -> int:
 
 @EntryPoint
 def list_slots(models: Records, cast: Records, tape: Floats, slots: Integers) -> int:
-    """Writes the slot of every block that the results on `tape` change, and returns how many."""
+    """Writes the slot of every block that the results on `tape` change, and returns how many.
+
+    Most repeats are dropped. `slots` has room for half the length of `tape`.
+    """
     model = models[0]
     start = written = 0
     while start < len(tape):
@@ -114,7 +120,21 @@ def list_slots(models: Records, cast: Records, tape: Floats, slots: Integers) ->
             for index in range(blocks.enlist(model, row, cast)):
                 slots[written] = cast[index].slot
                 written += 1
-    return written
+    return _drop_repeats(slots, written)
+
+
+@inlined
+def _drop_repeats(slots: Integers, count: int) -> int:
+    """Uses the spare end of `slots` as a table of those seen."""
+    size, kept = min(len(slots) - count, _SEEN_SLOTS), 0
+    for index in range(size):
+        slots[count + index] = 0
+    for index in range(count):
+        slot = slots[index]
+        if slots[count + slot % size] != slot:
+            slots[count + slot % size] = slots[kept] = slot
+            kept += 1
+    return kept
 
 
 @EntryPoint
@@ -128,7 +148,7 @@ def _write_standing(model: Record, states: Floats, slot: int, standing: Floats) 
     if model.family == ELO:
         mean, standing[1] = elo.skill(model, states, slot), math.nan
     else:
-        mean, sd = filtering.skill(model, states, slot)
+        mean, sd = skills.skill(model, states, slot)
         standing[1] = rounded(model.rating_scale * sd, POINT_STEPS)
     standing[0] = rounded(model.initial_rating + model.rating_scale * mean, POINT_STEPS)
     standing[2], standing[3] = states[slot + MATCHES], states[slot + UPDATED]

@@ -3,7 +3,7 @@
 import math
 from typing import Final
 
-from stream.numerics.jit import helper, inlined
+from stream.numerics.jit import inlined
 from stream.numerics.layout import (
     AWAY_SCORE,
     CONTEXTS,
@@ -23,13 +23,18 @@ from stream.numerics.layout import (
     SCORED,
     SHARPENING,
     SHARPENING_INFORMATION,
+    TOTALS,
+    TOTALS_COUNTED,
+    USUAL_COUNT,
+    USUAL_MARGIN,
+    USUAL_TOTAL,
     Floats,
     Record,
 )
 from stream.numerics.likelihoods import sigmoid
 
 LEAST_CHANCE: Final = 1e-6
-"""No side is ever given no chance, even after rounding."""
+"""No outcome that the model allows is ever given no chance, even after rounding."""
 _MOST_DRAW_FACTOR: Final = 30.0
 _EDGE_PRIOR: Final = 2.0
 
@@ -60,31 +65,34 @@ def by_context(model: Record, factors: Floats, row: Floats) -> float:
     return product
 
 
-@helper
+@inlined
 def calibrate(model: Record, states: Floats, league: int, row: Floats, belief: Floats) -> float:
     """Finishes a model's raw chances and margin. Returns the log odds that `learn` needs."""
     home, away = max(belief[P_HOME], LEAST_CHANCE), max(belief[P_AWAY], LEAST_CHANCE)
-    decisive = 1.0 if belief[P_DRAW] == 0 else min(home + away, 1.0)
+    decisive = min(home + away, 1 - 2 * LEAST_CHANCE) if model.has_draws else 1.0
     share = home / (home + away)
-    sharpness = by_context(model, model.sharpness, row)
+    sharpness = model.usual_sharpness * by_context(model, model.sharpness, row)
     log_odds = 0.0
     if sharpness != 1 or model.sharpening_variance > 0:
         log_odds = sharpness * math.log(home / away)
         share = sigmoid((1 + states[league + SHARPENING]) * log_odds)
     home = min(max(share * decisive, LEAST_CHANCE), decisive - LEAST_CHANCE)
     belief[P_HOME], belief[P_DRAW], belief[P_AWAY] = home, 1 - decisive, decisive - home
+    belief[USUAL_COUNT] = counted = states[league + TOTALS_COUNTED]
+    belief[USUAL_TOTAL] = states[league + TOTALS] / counted if counted else 0.0
+    belief[USUAL_MARGIN] = typical_margin(states, league)
     if not math.isnan(model.margin_per_gap):
         belief[MARGIN] = model.margin_per_gap * belief[GAP]
     elif math.isnan(belief[MARGIN]):
         # A regression of margins on the forecast's edge, starting from the typical margin.
-        slope = (states[league + EDGE_BY_MARGIN] + _EDGE_PRIOR * typical_margin(states, league)) / (
+        slope = (states[league + EDGE_BY_MARGIN] + _EDGE_PRIOR * belief[USUAL_MARGIN]) / (
             states[league + EDGE_SQUARED] + _EDGE_PRIOR
         )
         belief[MARGIN] = max(slope, 0.0) * (2 * home - decisive)
     return log_odds
 
 
-@helper
+@inlined
 def learn(
     model: Record, states: Floats, league: int, row: Floats, belief: Floats, log_odds: float, draws: float
 ) -> None:
@@ -97,6 +105,8 @@ def learn(
         edge = belief[P_HOME] - belief[P_AWAY]
         states[league + EDGE_BY_MARGIN] = keep * states[league + EDGE_BY_MARGIN] + edge * margin
         states[league + EDGE_SQUARED] = keep * states[league + EDGE_SQUARED] + edge * edge
+        states[league + TOTALS] = keep * states[league + TOTALS] + row[HOME_SCORE] + row[AWAY_SCORE]
+        states[league + TOTALS_COUNTED] = keep * states[league + TOTALS_COUNTED] + 1
         if margin != 0:
             states[league + SCORED] = keep * states[league + SCORED] + 1
             states[league + MARGIN_SIZES] = keep * states[league + MARGIN_SIZES] + abs(margin)
