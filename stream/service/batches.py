@@ -1,16 +1,20 @@
 """Reading and writing Kafka records in bulk. All use of aiokafka's internals is here."""
 
 import asyncio
+import struct
+import sys
 import time
-from collections import deque
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
-from itertools import count, repeat
+from itertools import chain
 from typing import Any, Final
 
+import aiokafka.codec
 import aiokafka.producer.sender
+import google_crc32c
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
-from aiokafka.errors import KafkaError, ProducerClosed
+from aiokafka.errors import CorruptRecordException, KafkaError, ProducerClosed
+from aiokafka.producer.message_accumulator import BatchBuilder
 
 from stream.events.inputs import Record
 from stream.service.connections import Kafka
@@ -21,27 +25,55 @@ BATCH_OVERHEAD: Final = 1024
 STALL_SECONDS: Final = 60
 """Long enough for the broker to abort a transaction that a dead worker left open."""
 
+# Base offset, length, leader epoch, format version and checksum; then attributes, last offset, first and
+# last timestamps, producer id, epoch, sequence and the number of records.
+_HEADER: Final = struct.Struct(">qiibI")
+_CHECKED_HEADER: Final = struct.Struct(">hiqqqhii")
+_TRANSACTIONAL: Final = 0x10
+
 # A transaction that follows another too closely is told to try again. The broker needs a millisecond
 # or two to finish the first, and aiokafka would wait twenty.
 aiokafka.producer.sender.BACKOFF_OVERRIDE = 0.002
 
-Texts = Sequence[bytes | None]
+Pair = tuple[bytes | None, bytes | None]
+"""A record's key and value."""
 
 
 class _Fetched(dict[TopicPartition, Any]):
     def __setitem__(self, partition: TopicPartition, result: Any) -> None:
-        if records := getattr(result, "_partition_records", None):
-            records._consumer_record = _unwrapped
+        if reply := getattr(result, "_partition_records", None):
+            reply._records_iterator = _unpack(reply)
         super().__setitem__(partition, result)
 
 
-def _unwrapped(_: TopicPartition, record: Record) -> Record:
-    return record
+def _unpack(reply: Any) -> Iterator[list[Record]]:
+    """Stands in for `PartitionRecords._unpack_records`, and gives all of a fetch's records as one item."""
+    start = reply.next_fetch_offset
+    records: list[Record] = []
+    while reply._records.has_next():
+        batch = reply._records.next_batch()
+        if reply._check_crcs and not batch.validate_crc():
+            raise CorruptRecordException(f"a batch of {reply._tp} has a wrong checksum")
+        reply._consume_aborted_up_to(batch.base_offset)
+        if batch.is_control_batch:
+            # Every transaction ends in a marker, and what its producer writes next is judged afresh.
+            if batch.producer_id in reply._aborted_producers and reply._contains_abort_marker(batch):
+                reply._aborted_producers.remove(batch.producer_id)
+        elif not (batch.is_transactional and batch.producer_id in reply._aborted_producers):
+            records += batch if batch.base_offset >= start else [r for r in batch if r.offset >= start]
+        reply.next_fetch_offset = batch.next_offset
+    yield records
 
 
-def skip_record_wrappers(consumer: AIOKafkaConsumer) -> None:
-    """Makes a started consumer return the parser's own records, at half the cost."""
+def prepare_for_fetch(consumer: AIOKafkaConsumer) -> None:
+    """Makes a started consumer skip its Python work for each record. Only `fetch` can read it afterwards."""
     consumer._fetcher._records = _Fetched(consumer._fetcher._records)
+
+
+async def fetch(consumer: AIOKafkaConsumer, seconds: float) -> dict[TopicPartition, list[Record]]:
+    """A partition's list is empty if its position moved past nothing but markers and aborted records."""
+    fetched = await consumer.getmany(timeout_ms=int(1000 * seconds), max_records=sys.maxsize)
+    return {partition: records for partition, [records] in fetched.items()}
 
 
 def raise_background_errors(consumer: AIOKafkaConsumer) -> None:
@@ -67,29 +99,62 @@ def size_of(key: bytes | None, value: bytes | None) -> int:
     return len(key or b"") + len(value or b"") + RECORD_OVERHEAD
 
 
-def _cut(keys: Texts, values: Texts, limit: int) -> Iterator[tuple[Texts, Texts]]:
-    size = sum(map(len, filter(None, keys))) + sum(map(len, filter(None, values)))
-    parts = min((size + RECORD_OVERHEAD * len(keys)) // limit + 1, len(keys))
+def _cut(pairs: Sequence[Pair], limit: int) -> Iterator[Sequence[Pair]]:
+    size = sum(map(len, filter(None, chain.from_iterable(pairs)))) + RECORD_OVERHEAD * len(pairs)
+    parts = min(size // limit + 1, len(pairs))
     if parts == 1:
-        yield keys, values
+        yield pairs
     elif parts:
-        step = -(-len(keys) // parts)
-        for start in range(0, len(keys), step):
-            yield from _cut(keys[start : start + step], values[start : start + step], limit)
+        step = -(-len(pairs) // parts)
+        for start in range(0, len(pairs), step):
+            yield from _cut(pairs[start : start + step], limit)
 
 
 async def send_all(
-    producer: AIOKafkaProducer, target: TopicPartition, keys: Texts, values: Texts, limit: int
+    producer: AIOKafkaProducer, target: TopicPartition, pairs: Sequence[Pair], limit: int
 ) -> None:
     """Returns once the broker holds every record, in order, in batches of at most `limit` bytes."""
     now = int(time.time() * 1000)
-    for some_keys, some_values in _cut(keys, values, limit):
+    for some in _cut(pairs, limit):
         batch = producer.create_batch()
-        # Straight into the compiled builder: the public `append` costs four times as much.
-        deque(map(batch._builder.append, count(), repeat(now), some_keys, some_values, repeat([])), 0)
-        batch._relative_offset = len(some_keys)
+        # Straight into the compiled builder: the public `append` costs several times as much.
+        for number, (key, value) in enumerate(some):
+            batch._builder.append(number, now, key, value, [])
+        batch._relative_offset = len(some)
         batch.close()
-        await (await producer.send_batch(batch, target.topic, partition=target.partition))
+        await _send(producer, target, batch)
+
+
+class _FramedBatch(BatchBuilder):  # type: ignore[misc]
+    """A transactional batch whose records are in Kafka's format already."""
+
+    def __init__(self, number: int, data: bytes, compression: str | None) -> None:
+        self._relative_offset, self._closed = number, True
+        self._attributes, self._data = _TRANSACTIONAL, data
+        if compression:
+            self._attributes |= AIOKafkaProducer._COMPRESSORS[compression][1]
+            self._data = getattr(aiokafka.codec, f"{compression}_encode")(data)
+
+    def _set_producer_state(self, producer_id: int, epoch: int, sequence: int) -> None:
+        now, number = int(time.time() * 1000), self._relative_offset
+        checked = _CHECKED_HEADER.pack(
+            self._attributes, number - 1, now, now, producer_id, epoch, sequence, number
+        )
+        checksum = google_crc32c.extend(google_crc32c.value(checked), self._data)
+        length = 9 + len(checked) + len(self._data)  # Of all that follows the length itself
+        self._buffer = b"".join((_HEADER.pack(0, length, -1, 2, checksum), checked, self._data))
+
+
+async def send_framed(
+    producer: AIOKafkaProducer, target: TopicPartition, runs: Iterable[tuple[int, bytes]]
+) -> None:
+    """`send_all` for the runs of records that `framing` makes."""
+    for number, data in runs:
+        await _send(producer, target, _FramedBatch(number, data, producer._compression_type))
+
+
+async def _send(producer: AIOKafkaProducer, target: TopicPartition, batch: BatchBuilder) -> None:
+    await (await producer.send_batch(batch, target.topic, partition=target.partition))
 
 
 async def bounds(kafka: Kafka, partition: TopicPartition) -> tuple[int, int]:
@@ -105,14 +170,14 @@ async def read(kafka: Kafka, partition: TopicPartition, start: int, end: int) ->
     if start >= end:
         return
     async with kafka.consuming(auto_offset_reset="none", fetch_max_wait_ms=50) as consumer:
-        skip_record_wrappers(consumer)
+        prepare_for_fetch(consumer)
         consumer.assign([partition])
         consumer.seek(partition, start)
         while start < end:
             records: list[Record] = []
             async with asyncio.timeout(STALL_SECONDS):
                 while (position := await consumer.position(partition)) == start:
-                    records = (await consumer.getmany(timeout_ms=50)).get(partition, [])
+                    records = (await fetch(consumer, 1)).get(partition, [])
             if position > end:
                 records = [record for record in records if record.offset < end]
             yield Batch(start, min(position, end), records)

@@ -61,7 +61,7 @@ class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
 
     async def on_start(self) -> None:
         await super().on_start()
-        batches.skip_record_wrappers(self._consumer)
+        batches.prepare_for_fetch(self._consumer)
 
     async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
         self._positions.clear()
@@ -83,7 +83,7 @@ class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
 
     async def _fetch_records(self, consumer: AIOKafkaConsumer, *_: Any, **__: Any) -> dict[TP, Batch | None]:
         try:
-            fetched = await consumer.getmany(timeout_ms=int(1000 * _PULSE_SECONDS))
+            fetched = await batches.fetch(consumer, _PULSE_SECONDS)
         except NoOffsetForPartitionError:
             return {}
         except OffsetOutOfRangeError as error:

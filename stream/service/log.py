@@ -4,31 +4,26 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack
-from operator import attrgetter
 from typing import Final
 
+import msgspec
 from aiokafka import AIOKafkaProducer, TopicPartition
 from msgspec.structs import replace
 
 from stream.events.errors import BadEvent
 from stream.events.inputs import Record
-from stream.events.outputs import Alert, Forecast, Output, Rating, Rejected, encode
+from stream.events.outputs import Rejected, encode
 from stream.league.stored import Stored
 from stream.service import batches, formats, transfer
 from stream.service.connections import Kafka
 from stream.service.deployment import Deployment, open_deployment
+from stream.service.framing import Lines
 from stream.service.progress import Batch, Progress
 from stream.service.replica import LogLost
 from stream.service.topics import Topics
 
 COMMIT_SECONDS: Final = 10
 """And another second for every 10,000 outputs. A transaction can stick after a broker restarts."""
-
-_KEYED: Final = (
-    ("forecasts", Forecast, attrgetter("league", "match_id")),
-    ("ratings", Rating, attrgetter("league", "team")),
-    ("alerts", Alert, attrgetter("league", "match_id")),
-)
 
 # Every error that matters reaches `commit`, and a fenced producer is no cause for a traceback.
 logging.getLogger("aiokafka.producer.sender").setLevel(logging.CRITICAL)
@@ -82,34 +77,33 @@ class KafkaLog:
             raise BadEvent(reason)
         return state.league, state.entries
 
-    async def commit(self, outputs: Sequence[Output], progress: Progress) -> None:
-        records = self._by_topic(outputs)
-        records["progress"] = [self._progress_key], [encode(progress)]
-        async with asyncio.timeout(COMMIT_SECONDS + len(outputs) / 10_000):
+    async def commit(self, outputs: bytes, progress: Progress) -> None:
+        lines = Lines(outputs)
+        async with asyncio.timeout(COMMIT_SECONDS + len(lines) / 10_000):
             await self._producer.begin_transaction()
             # aiokafka would commit even if a batch had failed, so each must be confirmed first.
-            await asyncio.gather(*(self._send(kind, *columns) for kind, columns in records.items()))
+            await asyncio.gather(
+                *(self._send_keyed(kind, lines) for kind in ("forecast", "rating", "alert")),
+                self._send("rejected", [self._fit(text) for text in lines.texts("rejected")]),
+                self._send("progress", [(self._progress_key, encode(progress))]),
+            )
             await self._producer.commit_transaction()
 
-    async def _send(self, kind: str, keys: batches.Texts, values: batches.Texts) -> None:
-        target = self._deployment.target(kind, self._partition)
-        await batches.send_all(self._producer, target, keys, values, self._deployment.facts[kind].batch_bytes)
+    async def _send_keyed(self, kind: str, lines: Lines) -> None:
+        target, limit = self._outlet(f"{kind}s")
+        await batches.send_framed(self._producer, target, lines.records(kind, limit))
 
-    def _by_topic(self, outputs: Sequence[Output]) -> dict[str, tuple[batches.Texts, batches.Texts]]:
-        records: dict[str, tuple[batches.Texts, batches.Texts]] = {}
-        remaining = len(outputs)
-        for kind, wanted, key in _KEYED:
-            if remaining and (some := [output for output in outputs if type(output) is wanted]):
-                records[kind] = list(map(encode, map(key, some))), list(map(encode, some))
-                remaining -= len(some)
-        if remaining:
-            pairs = [self._fit(output) for output in outputs if type(output) is Rejected]
-            records["rejected"] = [key for key, _ in pairs], [value for _, value in pairs]
-        return records
+    async def _send(self, topic: str, pairs: Sequence[batches.Pair]) -> None:
+        target, limit = self._outlet(topic)
+        await batches.send_all(self._producer, target, pairs, limit)
 
-    def _fit(self, rejected: Rejected) -> tuple[bytes | None, bytes]:
+    def _outlet(self, topic: str) -> tuple[TopicPartition, int]:
+        return self._deployment.target(topic, self._partition), self._deployment.facts[topic].batch_bytes
+
+    def _fit(self, value: bytes) -> batches.Pair:
         """Compressed input can be far larger than any record that the broker would take back."""
-        key, value = rejected.key_bytes, encode(rejected)
+        rejected = msgspec.json.decode(value, type=Rejected)
+        key = rejected.key_bytes
         if batches.size_of(key, value) <= self._deployment.facts["rejected"].batch_bytes:
             return key, value
         reason = (

@@ -1,6 +1,6 @@
 """One partition's leagues, as they stand at a known place in its log."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Sequence
 from operator import attrgetter
 from typing import Final, Protocol
 
@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from stream.events.errors import BadEvent, SkillstreamError
 from stream.events.inputs import Record
-from stream.events.outputs import Output, Rating, rejection
+from stream.events.outputs import Output, Rating, encode_lines, rejection
 from stream.league.processor import Processor
 from stream.league.stored import Stored
 from stream.service.progress import Batch, Mark, Progress
@@ -16,6 +16,7 @@ from stream.service.progress import Batch, Mark, Progress
 IMPORT_KEY: Final = b"\x00skillstream-import"
 """The key of an input record that stands for a whole league's state."""
 
+_RUN_LENGTH: Final = 256  # So that outputs are encoded and freed while they are in the processor's cache
 _key: Final = attrgetter("key")
 
 
@@ -38,8 +39,8 @@ class Log(Protocol):
 
     async def published(self) -> Progress | None: ...
 
-    async def commit(self, outputs: Sequence[Output], progress: Progress) -> None:
-        """Publishes both or neither. After an error, nobody knows which."""
+    async def commit(self, outputs: bytes, progress: Progress) -> None:
+        """Publishes the JSON Lines and the progress, or neither. After an error, nobody knows which."""
 
     async def bounds(self) -> tuple[int, int]: ...
 
@@ -55,8 +56,11 @@ class Replica:
         self.progress = progress
         self._log = log
 
-    async def apply(self, batch: Batch, published: Progress | None = None) -> list[Output]:
-        """Applies the records that it has not seen. Give `published` when repeating earlier work."""
+    async def apply(self, batch: Batch, published: Progress | None = None) -> bytes:
+        """Applies the records that it has not seen, and returns their outputs as JSON Lines.
+
+        Given `published`, it is repeating earlier work, and returns nothing.
+        """
         before = self.progress
         if batch.start > before.offset:
             raise Interrupted(f"offsets {before.offset} to {batch.start} were not delivered")
@@ -64,20 +68,16 @@ class Replica:
         if batch.start < before.offset:
             records = [record for record in records if record.offset >= before.offset]
 
-        outputs: list[Output] = []
-        imports = before.imports
-        done = 0
-        if IMPORT_KEY in map(_key, records):
-            for index, record in enumerate(records):
-                if record.key != IMPORT_KEY:
-                    continue
-                outputs += self.processor.process(records[done:index])
-                done = index + 1
-                if published is not None and record.offset not in published.imports:
-                    continue  # It was rejected
-                if await self._import(record, outputs, repeating=published is not None):
-                    imports += (record.offset,)
-        outputs += self.processor.process(records[done:])
+        lines, imports = [], before.imports
+        for run in _runs(records):
+            outputs: list[Output] = []
+            if run[0].key != IMPORT_KEY:
+                outputs = self.processor.process(run)
+            elif published is None or run[0].offset in published.imports:
+                imported = await self._import(run[0], outputs, repeating=published is not None)
+                imports = (*imports, run[0].offset) if imported else imports
+            if published is None:
+                lines.append(encode_lines(outputs))
 
         self.progress = replace(
             before,
@@ -86,7 +86,7 @@ class Replica:
             last=Mark.of(records[-1]) if records else before.last,
             imports=imports,
         )
-        return outputs
+        return b"".join(lines)
 
     async def _import(self, record: Record, outputs: list[Output], *, repeating: bool) -> bool:
         try:
@@ -105,6 +105,16 @@ class Replica:
         latest |= {_subject(output): output for output in self.processor.republish(record.offset, league)}
         outputs += latest.values()
         return True
+
+
+def _runs(records: Sequence[Record]) -> Iterator[Sequence[Record]]:
+    """Short runs, in which an import is always alone."""
+    for start in range(0, len(records), _RUN_LENGTH):
+        run = records[start : start + _RUN_LENGTH]
+        if IMPORT_KEY in map(_key, run):
+            yield from ([record] for record in run)
+        else:
+            yield run
 
 
 def _subject(output: Output) -> tuple[str | None, str | None]:

@@ -12,6 +12,7 @@ from aiokafka import AIOKafkaProducer, TopicPartition
 
 from stream.events.errors import SkillstreamError
 from stream.service import batches
+from stream.service.batches import Pair
 from stream.service.connections import KAFKA_ERRORS, Kafka, explain
 from stream.service.deployment import Deployment, open_deployment, partition_for
 from stream.service.topics import Topics, TopicSettings
@@ -19,8 +20,6 @@ from stream.service.topics import Topics, TopicSettings
 _AT_ONCE: Final = 5_000
 _PATIENCE_SECONDS: Final = 120
 _DEFAULT_TOPICS: Final = TopicSettings()
-
-Pair = tuple[bytes | None, bytes | None]
 
 
 class EventSender:
@@ -55,12 +54,12 @@ class EventSender:
         grouped: dict[int, list[Pair]] = defaultdict(list)
         for pair in pairs:
             grouped[partition_for(pair[0] or b"", partitions)].append(pair)
-        sends = []
-        for partition, group in grouped.items():
-            keys, values = zip(*group, strict=True)
-            target = TopicPartition(topic, partition)
-            sends.append(batches.send_all(self._producer, target, keys, values, self._limit))
-        await asyncio.gather(*sends)
+        await asyncio.gather(
+            *(
+                batches.send_all(self._producer, TopicPartition(topic, partition), group, self._limit)
+                for partition, group in grouped.items()
+            )
+        )
 
 
 @asynccontextmanager

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
+from stream.events.outputs import encode_lines
 from stream.league.processor import Processor
 from stream.service import formats
 from stream.service.checkpoints import Checkpoints, Store, StoreUnavailable
@@ -74,7 +75,7 @@ class Shard:
         outputs = []
         if published.last and published.model != self._rules.model:
             outputs = replica.processor.republish(published.last.offset)
-        await self._log.commit(outputs, replica.progress)
+        await self._log.commit(encode_lines(outputs), replica.progress)
 
     async def catch_up(self, published: Progress) -> None:
         """Reaches the state that was published, without publishing anything."""

@@ -69,11 +69,11 @@ def unpack(packed: bytes) -> LeagueState:
 async def upload(deployment: Deployment, league: str, packed: bytes) -> None:
     kafka, topics = deployment.kafka, deployment.topics
     imports, name = TopicPartition(topics.imports, 0), uuid.uuid4().hex
-    pieces = [packed[at : at + _PIECE_BYTES] for at in range(0, len(packed), _PIECE_BYTES)]
-    keys = [f"{name}:{number}".encode() for number in range(len(pieces))]
+    starts = range(0, len(packed), _PIECE_BYTES)
+    pieces = [(f"{name}:{start}".encode(), packed[start : start + _PIECE_BYTES]) for start in starts]
     async with batches.producing(kafka, enable_idempotence=True) as producer:
         _, start = await batches.bounds(kafka, imports)
-        await batches.send_all(producer, imports, keys, pieces, deployment.facts["imports"].batch_bytes)
+        await batches.send_all(producer, imports, pieces, deployment.facts["imports"].batch_bytes)
         _, end = await batches.bounds(kafka, imports)
         receipt = msgspec.json.encode(_Receipt(formats.FORMAT, league, name, start, end))
         await producer.send_and_wait(topics.matches, receipt, IMPORT_KEY, deployment.partition_of(league))

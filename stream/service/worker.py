@@ -13,7 +13,7 @@ from aiokafka import TopicPartition
 
 from stream.league.processor import warm_up
 from stream.models.config import Config
-from stream.service import live_model
+from stream.service import framing, live_model
 from stream.service.checkpoints import StoreUnavailable
 from stream.service.connections import Kafka, RedisClient, redis_connection
 from stream.service.deployment import Deployment, open_deployment
@@ -56,6 +56,7 @@ class Worker:
 
     async def run(self, stop: asyncio.Event) -> None:
         warm_up(self._config)
+        framing.warm_up()
         # State is long-lived and holds few cycles, so collections would take time and find nothing.
         gc.freeze()
         gc.set_threshold(100_000, 50, 100)

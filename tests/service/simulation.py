@@ -16,7 +16,7 @@ import msgspec
 
 from stream.events.errors import BadEvent
 from stream.events.inputs import LogRecord
-from stream.events.outputs import encode
+from stream.events.outputs import encode, encode_lines
 from stream.league.processor import Processor
 from stream.league.stored import Stored
 from stream.models import config as configs
@@ -80,8 +80,8 @@ class Scenario:
                 replica = Replica(processor, self.rules.starting(self.origin), log)
                 outputs = await replica.apply(self.batch(self.origin, self.end))
             else:
-                outputs = processor.process(self.records)
-            self.expected = list(map(encode, outputs)), state_of(processor)
+                outputs = encode_lines(processor.process(self.records))
+            self.expected = outputs.splitlines(), state_of(processor)
         return self.expected
 
 
@@ -167,7 +167,7 @@ class MemoryLog:
         if self.epoch != world.epoch:
             world.faults["stale owner"] += 1
             raise Interrupted("fenced")
-        world.outputs += map(encode, outputs)
+        world.outputs += outputs.splitlines()
         world.progress = progress
         await world.step(Interrupted)
 

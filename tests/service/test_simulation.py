@@ -31,14 +31,14 @@ async def test_every_fault_schedule_ends_as_a_clean_replay():
 
 class ProgressBeforeOutputs(MemoryLog):
     async def commit(self, outputs, progress):
-        await super().commit([], progress)
+        await super().commit(b"", progress)
         await super().commit(outputs, progress)
 
 
 class OutputsBeforeProgress(MemoryLog):
     async def commit(self, outputs, progress):
         await super().commit(outputs, self.world.progress)
-        await super().commit([], progress)
+        await super().commit(b"", progress)
 
 
 class ProgressReadBeforeFencing(MemoryLog):

@@ -4,7 +4,7 @@ from itertools import count
 
 from tests.support.messy import messy_feed
 
-LEAGUES = ("north", "south", "east", "west", "central", "islands")
+LEAGUES = ("north", "south", "east", "plains", "hills", "heath")
 
 
 def messy_leagues(rounds=6, seed=0):

@@ -1,0 +1,113 @@
+"""Three workers with default settings, on real servers that keep failing, checked record by record.
+
+The full run is `--events 1000000 --faults 54`, and takes about a quarter of an hour.
+"""
+
+import argparse
+import random
+import tempfile
+import time
+from collections import defaultdict
+from itertools import islice
+from pathlib import Path
+from typing import Final
+
+from deploy.servers import KafkaServer
+from stream.models import config
+from tests.support.feeds import endless_leagues
+from tests.support.servers import SentinelSet
+from tests.support.service import Feeder, Service, WorkerProcess, differences
+
+PRESET: Final = "football"
+SECONDS_A_FAULT: Final = 11
+FROZEN_SECONDS: Final = 9
+
+
+class Chaos:
+    def __init__(self, service: Service, kafka: KafkaServer, redis: SentinelSet, seed: int) -> None:
+        self._service, self._kafka, self._redis = service, kafka, redis
+        self._random = random.Random(seed)
+        self.workers = [self._start() for _ in range(3)]
+        self.faults = {
+            "kill -9 a worker": self._kill,
+            "SIGSTOP a worker past its session": self._freeze,
+            "restart the broker": self._restart_broker,
+            "restart Redis, empty": lambda: redis.primary().restart(),
+            "FLUSHALL": lambda: redis.primary().client().flushall(),
+            "Sentinel failover": redis.fail_over,
+        }
+
+    def _start(self) -> WorkerProcess:
+        return self._service.start_worker("--preset", PRESET)
+
+    def _kill(self) -> None:
+        self.workers.pop(self._random.randrange(3)).crash()
+        time.sleep(0.5)  # So that its last commit is not mistaken for its successor's
+
+    def _freeze(self) -> None:
+        worker = self._random.choice(self.workers)
+        worker.freeze()
+        time.sleep(FROZEN_SECONDS)
+        worker.thaw()
+
+    def _restart_broker(self) -> None:
+        self._random.choice((self._kafka.stop, self._kafka.kill))()
+        self._kafka.start()
+
+    def strike(self, fault: str) -> float:
+        """Returns the seconds until every partition has published again."""
+        started = time.monotonic()
+        self.faults[fault]()
+        self._service.advance()
+        seconds = time.monotonic() - started
+        for worker in self.workers:
+            if worker.poll() is not None:
+                raise SystemExit(f"a worker gave up after {fault!r}:\n{worker.log[-3000:]}")
+        if len(self.workers) < 3:
+            self.workers.append(self._start())
+            self.workers[-1].wait_for("serving")
+        return seconds
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--events", type=int, default=100_000)
+    parser.add_argument("--faults", type=int, default=6)
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    pauses = defaultdict(list)
+    with (
+        tempfile.TemporaryDirectory() as directory,
+        KafkaServer(Path(directory, "kafka")) as kafka,
+        SentinelSet(Path(directory, "redis")) as redis,
+        Service(kafka.address, redis.url, directory, partitions=6) as service,
+    ):
+        events = endless_leagues()
+        service.send(islice(events, 2_000))
+        chaos = Chaos(service, kafka, redis, arguments.seed)
+        for worker in chaos.workers:
+            worker.wait_for("serving")
+        with Feeder(service, events, rate=arguments.events // (SECONDS_A_FAULT * arguments.faults)):
+            order = random.Random(arguments.seed)
+            rounds = (fault for _ in range(arguments.faults) for fault in order.sample(list(chaos.faults), 6))
+            for fault in islice(rounds, arguments.faults):
+                pauses[fault].append(chaos.strike(fault))
+                time.sleep(order.uniform(1, 4))
+        service.send(islice(events, max(arguments.events - sum(service.ends().values()), 0)))
+        service.settle()
+        service.checkpointed()
+        found = service.outputs()
+        wrong = differences(found, service.replayed(config.load(PRESET)))
+        inputs = sum(service.ends().values())
+
+    print("| Fault | Times | Longest until all partitions publish (s) |\n|---|--:|--:|")
+    for fault, seconds in sorted(pauses.items()):
+        print(f"| {fault} | {len(seconds)} | {max(seconds):.1f} |")
+    if wrong:
+        raise SystemExit("\n".join(wrong))
+    outputs = sum(map(len, found.values()))
+    print(f"\n{inputs:,} events gave {outputs:,} records, the same byte for byte as a clean replay's.")
+
+
+if __name__ == "__main__":
+    main()
