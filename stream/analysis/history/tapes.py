@@ -73,7 +73,7 @@ def fixtures(roster: Roster, matches: Listed) -> Iterator[tuple[slice, Floats]]:
 def _of_columns(roster: Roster, matches: MatchColumns, enrol: bool) -> Iterator[tuple[slice, Floats]]:
     engine = roster.engine
     slots = tape.found_slots(engine.models, matches, lambda _, kind, name: roster.find(kind, name, enrol))
-    return tape._pieces(engine.spec, matches, slots, _ROWS_AT_ONCE)
+    return tape.pieces(engine.spec, matches, slots, _ROWS_AT_ONCE)
 
 
 def _of_rows(rows: list[bytes]) -> Iterator[tuple[slice, Floats]]:

@@ -7,16 +7,18 @@ needs no care. As in the filter, a covariance is held as its excess over the pri
 import math
 from typing import Final, NamedTuple
 
-from stream.events.times import YEAR
+import numpy as np
+from numpy.typing import NDArray
+
 from stream.numerics.jit import EntryPoint, helper, inlined
-from stream.numerics.kernels import decay, prior_covariance, transition
 from stream.numerics.layout import Floats, Record, Records
+from stream.numerics.smoother.dynamics import carry, set_factors, set_priors
 from stream.numerics.smoother.layout import CURVATURE, MEAN, SLOPE, VARIANCE, Sites
 
 # After its forecast's mean and variance, a site's line in the trail holds its pseudo-observation...
 _PRECISION: Final = 2
 _PULL: Final = 3  # Precision times mean
-GAIN: Final = 4  # ...and its covariance with each state variable.
+_GAIN: Final = 4  # ...its covariance with each state variable, and how each has decayed since the last site.
 _LEAST_SHARE: Final = 1e-12
 
 
@@ -26,6 +28,10 @@ class Findings(NamedTuple):
     messages: Floats
     answers: Floats
     variational: bool
+
+
+def new_trail(sites: int, order: int) -> Floats:
+    return np.empty((sites, _GAIN + 2 * order))
 
 
 @EntryPoint
@@ -47,51 +53,54 @@ def smooth(
     total = 0.0
     for index in range(len(chains)):
         chain = chains[index]
-        lines = trail[chain.start - chains[0].start :]
-        for line in range(chain.stop - chain.start):
-            _pseudo_observe(findings, sites.observation[chain.start + line], chain.start + line, lines[line])
+        lines = trail[chain.start - chains[0].start : chain.stop - chains[0].start]
+        messages = findings.messages[chain.start :]
+        _pseudo_observe(findings, sites.observation[chain.start :], messages, lines)
         _filter(block, work, chain, sites, lines)
         if len(states):
-            total += _log_evidence(chain, findings, lines)
+            total += _log_evidence(messages, lines, findings.variational)
             _store(block, work, states[chain.slot :])
         _look_back(block, work, chain, sites, lines, findings.variational)
     return total
 
 
 @inlined
-def _pseudo_observe(findings: Findings, observation: int, site: int, line: Floats) -> None:
-    slope, curvature = findings.answers[observation, SLOPE], findings.answers[observation, CURVATURE]
-    share = 1.0
-    if not findings.variational:
-        share = max(1 + curvature * findings.messages[site, VARIANCE], _LEAST_SHARE)
-    line[_PRECISION] = -curvature / share
-    line[_PULL] = (slope - curvature * findings.messages[site, MEAN]) / share
+def _pseudo_observe(
+    findings: Findings, observations: NDArray[np.int32], messages: Floats, lines: Floats
+) -> None:
+    for site in range(len(lines)):
+        answer = findings.answers[observations[site]]
+        slope, curvature, scale = answer[SLOPE], answer[CURVATURE], 1.0
+        if not findings.variational:
+            scale = 1 / max(1 + curvature * messages[site, VARIANCE], _LEAST_SHARE)
+        lines[site, _PRECISION] = -curvature * scale
+        lines[site, _PULL] = (slope - curvature * messages[site, MEAN]) * scale
 
 
 @inlined
 def _filter(block: Record, work: Record, chain: Record, sites: Sites, lines: Floats) -> None:
     state, excess, loading, gain = work.vector, work.matrix, work.loading, work.gain
-    order = _clear(work)
-    earlier = sites.time[chain.start]
-    for site in range(chain.start, chain.stop):
-        time, line = sites.time[site], lines[site - chain.start]
-        if time > earlier or sites.new_season[site]:
-            _carry(block, work, earlier, time, sites.new_season[site], False)
+    times, new_seasons = sites.time[chain.start :], sites.new_season[chain.start :]
+    shifts, doubts = sites.shift[chain.start :], sites.doubt[chain.start :]
+    order, loadings, earlier = _clear(work), sites.loadings[chain.start :], times[0]
+    set_priors(block, work, chain.born, earlier)
+    for site in range(len(lines)):
+        time, line = times[site], lines[site]
+        if time > earlier or new_seasons[site]:
+            set_factors(block, earlier, time, new_seasons[site], line[_GAIN + order :])
+            carry(block, work, line[_GAIN + order :], time - earlier, False)
+            set_priors(block, work, chain.born, time)
         earlier = time
-        state[0] += sites.shift[site]
+        state[0] += shifts[site]
+        excess[0, 0] += doubts[site]
         for row in range(order):
-            loading[row] = sites.loadings[site, row]
-        for index in range(block.component_count):
-            component = block.components[index]
-            for variable in range(component.order):
-                prior = prior_covariance(component, variable, chain.born, time)
-                gain[component.offset + variable] = loading[component.offset] * prior
+            loading[row] = loadings[site, row]
         mean = variance = 0.0
         for row in range(order):
-            total = gain[row]
+            total = work.prior[row] * loading[work.value_of[row]]
             for column in range(order):
                 total += excess[row, column] * loading[column]
-            line[GAIN + row] = gain[row] = total
+            line[_GAIN + row] = gain[row] = total
             mean += loading[row] * state[row]
             variance += loading[row] * total
         line[MEAN], line[VARIANCE] = mean, max(variance, 0.0)
@@ -108,25 +117,27 @@ def _look_back(
 ) -> None:
     """Carries back the gradient and negated Hessian of the later sites' log evidence in the state."""
     gradient, hessian, loading, bent = work.vector, work.matrix, work.loading, work.gain
-    order = _clear(work)
-    for site in range(chain.stop - 1, chain.start - 1, -1):
-        line = lines[site - chain.start]
+    times, new_seasons = sites.time[chain.start :], sites.new_season[chain.start :]
+    order, loadings = _clear(work), sites.loadings[chain.start :]
+    for site in range(len(lines) - 1, -1, -1):
+        line = lines[site]
         later_slope = later_information = 0.0
         for row in range(order):
-            loading[row] = sites.loadings[site, row]
+            loading[row] = loadings[site, row]
             total = 0.0
             for column in range(order):
-                total += hessian[row, column] * line[GAIN + column]
+                total += hessian[row, column] * line[_GAIN + column]
             bent[row] = total
-            later_slope += line[GAIN + row] * gradient[row]
-            later_information += line[GAIN + row] * total
+            later_slope += line[_GAIN + row] * gradient[row]
+            later_information += line[_GAIN + row] * total
         kept, surprise, information = _innovation(line)
         overlap = 1 + information * later_information
         for row in range(order):
             gradient[row] += loading[row] * (surprise - information * later_slope)
-            for column in range(order):
+            for column in range(row + 1):
                 crossed = loading[row] * bent[column] + bent[row] * loading[column]
                 hessian[row, column] += information * (loading[row] * loading[column] * overlap - crossed)
+                hessian[column, row] = hessian[row, column]
 
         mean = line[MEAN] + line[VARIANCE] * surprise + kept * later_slope
         remaining = max(line[VARIANCE] - kept * later_information, 0.0)
@@ -135,8 +146,8 @@ def _look_back(
         else:
             line[VARIANCE] = remaining / overlap
             line[MEAN] = mean - line[VARIANCE] * (line[_PULL] - line[_PRECISION] * mean)
-        if site > chain.start and (sites.time[site] > sites.time[site - 1] or sites.new_season[site]):
-            _carry(block, work, sites.time[site - 1], sites.time[site], sites.new_season[site], True)
+        if site > 0 and (times[site] > times[site - 1] or new_seasons[site]):
+            carry(block, work, line[_GAIN + order :], times[site] - times[site - 1], True)
 
 
 @inlined
@@ -156,48 +167,14 @@ def _clear(work: Record) -> int:
     return order
 
 
-@inlined
-def _carry(block: Record, work: Record, earlier: float, later: float, new_season: bool, back: bool) -> None:
-    """Takes the vector to A v and the matrix to A M Aᵀ, with A transposed on the way back."""
-    vector, matrix, factors = work.vector, work.matrix, work.gain
-    order = len(vector)
-    for index in range(block.component_count):
-        component = block.components[index]
-        if component.order == 1:
-            factors[component.offset] = decay(component, earlier, later, new_season)
-            continue
-        transition(component, (later - earlier) / YEAR, work.transition)
-        _mix(work.transition, component.order, back, vector[component.offset :])
-        for row in range(order):
-            _mix(work.transition, component.order, back, matrix[row, component.offset :])
-        for column in range(order):
-            _mix(work.transition, component.order, back, matrix[component.offset :, column])
-        for variable in range(component.order):
-            factors[component.offset + variable] = 1.0
-    for row in range(order):
-        vector[row] *= factors[row]
-        for column in range(order):
-            matrix[row, column] *= factors[row] * factors[column]
-
-
-@inlined
-def _mix(matrix: Floats, order: int, transposed: bool, vector: Floats) -> None:
-    a = matrix.T if transposed else matrix
-    first, second = vector[0], vector[1]
-    third = vector[2] if order == 3 else 0.0
-    for row in range(order):
-        vector[row] = a[row, 0] * first + a[row, 1] * second + a[row, 2] * third
-
-
 @helper
-def _log_evidence(chain: Record, findings: Findings, lines: Floats) -> float:
+def _log_evidence(messages: Floats, lines: Floats, variational: bool) -> float:
     """The evidence of the pseudo-observations, less what their observations already count."""
     total = 0.0
-    for site in range(chain.start, chain.stop):
-        line = lines[site - chain.start]
-        mean, variance = findings.messages[site, MEAN], findings.messages[site, VARIANCE]
+    for site in range(len(lines)):
+        line, mean, variance = lines[site], messages[site, MEAN], messages[site, VARIANCE]
         total += _log_overlap(line, line[MEAN], line[VARIANCE])
-        if findings.variational:
+        if variational:
             total -= line[_PULL] * mean - line[_PRECISION] * (mean * mean + variance) / 2
         else:
             total -= _log_overlap(line, mean, variance)

@@ -47,7 +47,8 @@ class Sites(NamedTuple):
     new_match: NDArray[np.bool]
     new_season: NDArray[np.bool]
     shift: NDArray[np.float32]
-    """Moves the block's first state variable beforehand: a newcomer's start, or a rating that was given."""
+    doubt: NDArray[np.float32]
+    """Added beforehand to the mean and variance of the first state variable, as for a newcomer's start."""
     loadings: NDArray[np.float32]
     """How much of each state variable the site sees."""
 
@@ -58,6 +59,7 @@ class Sites(NamedTuple):
             np.zeros(count),
             np.zeros(count, np.bool),
             np.zeros(count, np.bool),
+            np.zeros(count, np.float32),
             np.zeros(count, np.float32),
             np.zeros((count, width), np.float32),
         )
@@ -82,5 +84,7 @@ def workspace_type(order: int) -> np.dtype[Any]:
         matrix=(float, (order, order)),
         loading=(float, order),
         gain=(float, order),
+        prior=(float, order),  # Each state variable's covariance with the value of its process...
+        value_of=(np.uint64, order),  # ...which is this variable
         transition=(float, (3, 3)),
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from stream.numerics.layout import TEAM, Floats, Records
-from stream.numerics.smoother.chains import GAIN, Findings, smooth
+from stream.numerics.smoother.chains import Findings, new_trail, smooth
 from stream.numerics.smoother.layout import (
     MEAN,
     SITES_PER_UNIT,
@@ -43,7 +43,7 @@ def skills(
     chains["stop"] = np.cumsum(lengths + counts)
     chains["start"] = chains["stop"] - lengths - counts
 
-    trail = np.empty((len(merged.time), GAIN + block.order))
+    trail = new_trail(len(merged.time), block.order)
     workspace = np.zeros(1, workspace_type(block.order))
     smooth.sized(len(trail) // SITES_PER_UNIT)(
         models, workspace, chains, merged, findings, trail, np.empty(0)

@@ -52,7 +52,7 @@ class Solver:
         self._crowding = int(counts.max(initial=2)) / 2
 
         longest = max((span.sites.stop - span.sites.start for span in self._chain_spans), default=0)
-        self._trails = [np.empty((longest, chains.GAIN + width)) for _ in range(crew.size)]
+        self._trails = [chains.new_trail(longest, width) for _ in range(crew.size)]
         self._memory = np.zeros((site_count, WINDOW), np.float32)
         self._leaps = np.zeros(site_count, np.float32)
         self._taken = self._stalled = 0
@@ -102,7 +102,7 @@ class Solver:
     def _weigh_span(self, span: _Span, _thread: int) -> None:
         messages, answers, variational = self._findings
         observations, members = self._graph.observations[span.records], self._graph.members[span.sites]
-        self._weigh(observations, members, messages, answers[span.records], variational)
+        self._weigh(self._models, observations, members, messages, answers[span.records], variational)
 
     def _smooth_span(self, span: _Span, thread: int, states: Floats) -> float:
         own = self._graph.chains[span.records]

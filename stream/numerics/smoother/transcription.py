@@ -32,7 +32,7 @@ from stream.numerics.layout import (
 from stream.numerics.observations import observed_margin
 from stream.numerics.smoother.layout import MEAN, VARIANCE, Sites
 
-ARRIVAL: Final = record_type(level=float, new_season=bool)
+ARRIVAL: Final = record_type(level=float, excess=float, new_season=bool)
 """A participant as it comes to a match, before the filter places it."""
 
 _run_filter = helper(rating.run.interpreted)
@@ -87,9 +87,7 @@ def transcribe(
                     observation.site_count += 1
                     out.sites.observation[sited], out.sites.time[sited] = observed, row[TIME]
                     if position == 0:
-                        out.sites.new_match[sited] = True
-                        out.sites.new_season[sited] = scratch.arrivals[index].new_season
-                        out.sites.shift[sited] = cast[index].state[0] - scratch.arrivals[index].level
+                        _note_arrival(cast[index], scratch.arrivals[index], out.sites, sited)
                     sited += 1
             observed += 1
     return observed, sited
@@ -100,13 +98,21 @@ def _arrive(model: Record, states: Floats, row: Floats, participant: Record, arr
     arrival.new_season = blocks.season_changed(states, participant.slot, row)
     block = model.blocks[participant.kind]
     kalman.advance(block, states, participant.slot, participant, row[TIME], arrival.new_season)
-    arrival.level = participant.state[0]
+    arrival.level, arrival.excess = participant.state[0], participant.excess[0, 0]
+
+
+@inlined
+def _note_arrival(participant: Record, arrival: Record, sites: Sites, site: int) -> None:
+    sites.new_match[site], sites.new_season[site] = True, arrival.new_season
+    sites.shift[site] = participant.state[0] - arrival.level
+    sites.doubt[site] = max(participant.excess[0, 0] - arrival.excess, 0.0)
 
 
 @helper
 def _describe(model: Record, row: Floats, scratch: Scratch, draws: float, margin: float, out: Records) -> int:
     """Lists what `observations.observe` learns from, and returns how many observations that is."""
-    directions, pace, count = scratch.directions, scratch.beliefs[0, PACE], 0
+    directions, count = scratch.directions, 0
+    pace = min(max(scratch.beliefs[0, PACE], -goals.MOST_LOG_RATE), goals.MOST_LOG_RATE)
     for position in range(len(directions)):
         directions[position, 0], directions[position, 1] = 1.0, 0.0
     if not math.isnan(model.odds_noise + row[ODDS_HOME] + row[ODDS_AWAY]):
