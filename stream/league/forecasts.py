@@ -4,10 +4,12 @@ from math import isnan
 from typing import Final
 
 from stream.events.inputs import Match
-from stream.events.outputs import SCHEMA_VERSION, Chances, Forecast, ForecastStatus
+from stream.events.outputs import SCHEMA_VERSION, Chances, Forecast, ForecastStatus, Horizon
 from stream.events.times import format_time
 from stream.league.engine import Belief
+from stream.league.inplay import InPlay, horizon_of, who_went_through
 from stream.models.spec import ModelSpec
+from stream.models.sport import format_of
 from stream.numerics.layout import EXPECTED_AWAY, EXPECTED_HOME, MARGIN, P_AWAY, P_DRAW, P_HOME
 
 _CERTAIN: Final = {"home": (1.0, 0.0, 0.0), "draw": (0.0, 1.0, 0.0), "away": (0.0, 0.0, 1.0)}
@@ -15,7 +17,11 @@ _CERTAIN: Final = {"home": (1.0, 0.0, 0.0), "draw": (0.0, 1.0, 0.0), "away": (0.
 
 class Forecaster:
     def __init__(self, spec: ModelSpec) -> None:
-        self._spec = spec
+        self._in_play = InPlay(spec)
+        self._horizon: Horizon = "regulation" if spec.sport is None else horizon_of(format_of(spec.sport))
+
+    def warm_up(self) -> None:
+        self._in_play.warm_up()
 
     def build(self, match: Match, belief: Belief, offset: int) -> Forecast:
         if match.status == "finished":
@@ -32,16 +38,18 @@ class Forecaster:
         if not isnan(belief[EXPECTED_HOME]):
             forecast.expected_home_score = belief[EXPECTED_HOME]
             forecast.expected_away_score = belief[EXPECTED_AWAY]
+        self._in_play.before(forecast, match, belief)
         if status in ("abandoned", "void"):
-            forecast.prematch = Chances(belief[P_HOME], belief[P_DRAW], belief[P_AWAY])
+            forecast.prematch = Chances(forecast.p_home, forecast.p_draw, forecast.p_away)
         return forecast
 
     def live(self, match: Match, belief: Belief, offset: int) -> Forecast:
-        forecast = self.unplayed(match, belief, offset, "live")
+        forecast = _record(match, offset, "live", 0.0, 0.0, 0.0, 0.0)
         forecast.prematch = Chances(belief[P_HOME], belief[P_DRAW], belief[P_AWAY])
         forecast.home_score, forecast.away_score = match.home_score, match.away_score
         forecast.period, forecast.clock = match.period, match.clock
         forecast.home_red, forecast.away_red = match.home_red, match.away_red
+        self._in_play.during(forecast, match, belief)
         return forecast
 
     def finished(self, match: Match, belief: Belief, offset: int) -> Forecast:
@@ -51,11 +59,22 @@ class Forecaster:
             home, draw, away = _CERTAIN["draw" if finish == "shootout" else match.winner]
         margin = belief[MARGIN] if home_score is None or away_score is None else home_score - away_score
         forecast = _record(match, offset, "finished", home, draw, away, margin)
-        forecast.prematch = Chances(*prematch)
+        forecast.prematch, forecast.horizon = Chances(*prematch), self._horizon
         forecast.home_score, forecast.away_score, forecast.winner = home_score, away_score, match.winner
         if finish != "regular":
             forecast.finish = finish
+            if finish == "extra_time" and self._horizon == "regulation":
+                forecast.horizon = "overtime"
+        in_play = self._in_play
+        if (match.context or in_play.knockouts) and in_play.is_knockout(match.context):
+            self._settle_tie(forecast, match, belief)
         return forecast
+
+    def _settle_tie(self, forecast: Forecast, match: Match, belief: Belief) -> None:
+        """A knockout that ends with nobody through keeps the forecast of an ordinary match."""
+        if through := who_went_through(match):
+            forecast.p_home, forecast.p_draw, forecast.p_away = _CERTAIN[through]
+            forecast.prematch, forecast.horizon = self._in_play.going_through(match, belief), "going_through"
 
 
 def _record(
