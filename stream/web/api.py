@@ -2,20 +2,34 @@
 
 from collections.abc import Iterable
 from itertools import chain, islice
+from operator import attrgetter
 from typing import Final, TypeVar
 
-from stream.events.inputs import members
+import numpy as np
+
+from stream.analysis import scoring
+from stream.events.inputs import UNRATED_FINISHES, members
 from stream.events.outputs import Alert, Forecast
 from stream.web.board import Stage
 from stream.web.endpoint import Endpoint
 from stream.web.lookup import find_board, find_team, not_found, require_loaded
 from stream.web.model import ReadModel
-from stream.web.queries import MAX_ROWS, MatchesQuery, MatchQuery, PageQuery, Query, StreamQuery, TeamQuery
-from stream.web.resources import LeagueSummary, MatchDetail, Standing, Status, TeamDetail
+from stream.web.queries import (
+    MAX_ROWS,
+    LeagueQuery,
+    MatchesQuery,
+    MatchQuery,
+    PageQuery,
+    Query,
+    StreamQuery,
+    TeamQuery,
+)
+from stream.web.resources import Calibration, LeagueSummary, MatchDetail, Standing, Status, TeamDetail
 
 Row = TypeVar("Row")
 
 _TEAM_MATCHES: Final = 10
+_chances: Final = attrgetter("p_home", "p_draw", "p_away")
 
 
 class Api:
@@ -24,7 +38,7 @@ class Api:
 
     def endpoints(self) -> list[Endpoint]:
         methods = (self.status, self.leagues, self.ratings, self.team, self.matches, self.match, self.alerts)
-        return [Endpoint.of(method) for method in methods]
+        return [*map(Endpoint.of, methods), Endpoint.of(self.calibration, "bins")]
 
     async def status(self, query: StreamQuery) -> Status:
         """Whether the server is following its source, and how old the latest record is."""
@@ -69,6 +83,19 @@ class Api:
     async def alerts(self, query: PageQuery) -> list[Alert]:
         """The latest alerts, newest first, each in its current state."""
         return _page(reversed(find_board(self._model, query).alerts), query)
+
+    async def calibration(self, query: LeagueQuery) -> Calibration:
+        """How the pre-match forecasts of the latest results fared."""
+        played = [
+            match
+            for match in find_board(self._model, query).matches("past")
+            if match.status == "finished" and match.prematch and match.finish not in UNRATED_FINISHES
+        ]
+        if not played:
+            return Calibration(None, [])
+        chances = np.array([_chances(match.prematch) for match in played])
+        outcomes = np.array([_chances(match) for match in played]).argmax(axis=1)
+        return Calibration(scoring.score(chances, outcomes), scoring.calibration(chances, outcomes))
 
 
 def _page(rows: Iterable[Row], query: PageQuery) -> list[Row]:

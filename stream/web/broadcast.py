@@ -27,7 +27,7 @@ STALL_SECONDS: Final = 15.0
 _WRITE_BYTES: Final = 65_536
 _CHANGES_A_READ: Final = 200
 # A socket write costs the same for one change as for ten, so changes gather for longer as clients come.
-_PAUSE_A_CLIENT: Final = 60e-6
+_PAUSE_A_CLIENT: Final = 40e-6
 _SHORTEST_PAUSE: Final = 0.01
 _HEADERS: Final = {"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"}
 

@@ -22,26 +22,29 @@ class Endpoint(NamedTuple):
     query: type[Query]
     result: Any
     function: Callable[[Any], Awaitable[Any]]
+    table: str | None
+    """The field that holds the result's rows, if it is not a list itself."""
 
     @classmethod
-    def of(cls, function: Callable[[Any], Awaitable[Any]]) -> "Endpoint":
+    def of(cls, function: Callable[[Any], Awaitable[Any]], table: str | None = None) -> "Endpoint":
         hints = get_type_hints(function)
         path = f"/api/{function.__name__}"
-        return cls(path, function.__doc__ or "", hints["query"], hints["return"], function)
+        return cls(path, function.__doc__ or "", hints["query"], hints["return"], function, table)
 
     @property
     def columns(self) -> tuple[str, ...]:
-        """A list of records can also be had as CSV, with these columns."""
-        if get_origin(self.result) is not list:
+        """Rows can also be had as CSV, with these columns."""
+        rows = get_type_hints(self.result)[self.table] if self.table else self.result
+        if get_origin(rows) is not list:
             return ()
-        fields: tuple[str, ...] = get_args(self.result)[0].__struct_fields__
-        return tuple(field for field in fields if field not in ("schema", "offset"))
+        return tuple(name for name in get_args(rows)[0].__struct_fields__ if name not in ("schema", "offset"))
 
     async def as_json(self, request: web.Request) -> web.Response:
         return json_response(await self.function(read_query(request, self.query)))
 
     async def as_csv(self, request: web.Request) -> web.Response:
-        rows = await self.function(read_query(request, self.query))
+        result = await self.function(read_query(request, self.query))
+        rows = getattr(result, self.table) if self.table else result
         text = await asyncio.to_thread(_csv, self.columns, rows)
         download = {"Content-Disposition": f"attachment; filename={self.function.__name__}.csv"}
         # Without the byte-order mark, Excel garbles accented names.

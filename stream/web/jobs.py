@@ -6,12 +6,25 @@ from collections.abc import Awaitable, Callable, Hashable
 from http import HTTPStatus
 from typing import Final, Generic, NamedTuple, TypeVar
 
+from stream.events.errors import SkillstreamError
 from stream.web.refusal import Refusal
 
 Result = TypeVar("Result")
 
 MAX_WAITING: Final = 16
+MAX_SECONDS: Final = 20
 _FRESH_SECONDS: Final = 10.0  # Redis trails the output topics, so a result may predate its version
+
+
+class TimeLimit:
+    """A progress callback that ends overlong work. It counts from its first call, to leave out compiling."""
+
+    _deadline: float | None = None
+
+    def __call__(self, _progress: float) -> None:
+        self._deadline = self._deadline or time.monotonic() + MAX_SECONDS
+        if time.monotonic() > self._deadline:
+            raise SkillstreamError(f"this takes more than {MAX_SECONDS} seconds; use the command line for it")
 
 
 class _Job(NamedTuple, Generic[Result]):
@@ -55,4 +68,6 @@ class Jobs(Generic[Result]):
 def _outdated(job: _Job[Result], version: int) -> bool:
     if not job.task.done():
         return False
-    return job.task.exception() is not None or job.version != version or time.monotonic() > job.expires
+    # What the work itself refused, it would refuse again; a server that was down may be back.
+    unavailable = isinstance(job.task.exception(), Refusal)
+    return unavailable or job.version != version or time.monotonic() > job.expires

@@ -4,6 +4,7 @@ from typing import Annotated, Final
 
 from msgspec import Meta, Struct
 
+from stream.analysis.season.options import Places
 from stream.events.limits import MAX_ID_LENGTH
 from stream.web.board import Stage
 
@@ -50,8 +51,14 @@ class WhatIfQuery(LeagueQuery, kw_only=True, frozen=True):
     context: Annotated[str, Meta(max_length=2_000, description='JSON, such as {"surface": "clay"}.')] = "{}"
 
 
+class FormatQuery(LeagueQuery, kw_only=True, frozen=True):
+    sport: Annotated[Name | None, Meta(description="As a forecast names it; by default the model's.")] = None
+
+
 class OddsQuery(LeagueQuery, kw_only=True, frozen=True):
     seasons: Annotated[int, Meta(ge=1, le=MAX_SEASONS, description="How many to simulate.")] = 10_000
-    top: Annotated[int, Meta(ge=1, le=1_000, description="The places that count as the top.")] = 4
-    relegated: Annotated[int, Meta(ge=0, le=1_000, description="The places that go down.")] = 3
+    top: Annotated[Places, Meta(description="The places that count as the top.")] = 4
+    relegated: Annotated[
+        Places | None, Meta(description="The places that go down; by default the sport's.")
+    ] = None
     seed: Annotated[int, Meta(ge=0, le=2**32 - 1)] = 0

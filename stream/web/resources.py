@@ -4,6 +4,8 @@ from typing import Literal, TypeAlias
 
 from msgspec import Struct
 
+from stream.analysis.history.settings import Convergence
+from stream.analysis.scoring import Bin, Scores
 from stream.events.outputs import Alert, Forecast
 
 Connection: TypeAlias = Literal["loading", "connected", "disconnected"]
@@ -106,17 +108,25 @@ class Snapshot(Struct):
 
 
 class HistoryPoint(Struct, gc=False):
-    """A team's rating after a match: as known then, and smoothed with later matches too (null for Elo)."""
+    """A team's rating after a match: as known then, and smoothed with later matches too."""
 
     time: str
     rating: float
     sd: float | None
-    smoothed: float | None
-    smoothed_sd: float | None
+    smoothed: float | None = None
+    smoothed_sd: float | None = None
 
 
-class Format(Struct):
-    """How a league's matches are timed, where its model says."""
+class TeamHistory(Struct):
+    """`smoothing` says whether the smoother converged. It is null for Elo, which cannot be smoothed."""
 
-    periods: int | None
-    period_minutes: float | None
+    team: str
+    smoothing: Convergence | None
+    points: list[HistoryPoint]
+
+
+class Calibration(Struct):
+    """How the pre-match forecasts of the latest results fared. `scores` is null until there is one."""
+
+    scores: Scores | None
+    bins: list[Bin]

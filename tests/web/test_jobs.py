@@ -40,13 +40,13 @@ async def test_one_job_runs_at_a_time_and_a_long_queue_is_refused():
     assert await jobs.run("one more", 1, work) == MAX_WAITING + 1
 
 
-async def test_a_failure_is_not_remembered():
+async def test_an_outage_is_not_remembered():
     jobs, work = Jobs(remembered=2), Work()
     work.may_finish.set()
 
     async def fail():
-        raise OSError
+        raise Refusal(503, "Redis is down")
 
-    with pytest.raises(OSError):
+    with pytest.raises(Refusal):
         await jobs.run("key", 1, fail)
     assert await jobs.run("key", 1, work) == 1

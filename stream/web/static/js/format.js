@@ -30,9 +30,9 @@ export function age(seconds) {
 export function clock({ period, clock: seconds }, format) {
   if (seconds == null) return period == null ? "" : `P${period}`;
   const minutes = Math.floor(seconds / 60);
-  if (format?.periods === 2 && format.period_minutes && period <= 2) {
-    const length = format.period_minutes;
-    const before = ((period ?? 1) - 1) * length;
+  if (format?.periods === 2 && format.clock === "within_period" && period <= 2 + format.overtime_periods) {
+    const { minutes: half, overtime_minutes: extra } = format;
+    const [before, length] = period <= 2 ? [(period - 1) * half, half] : [2 * half + (period - 3) * extra, extra];
     return minutes > length ? `${before + length}+${minutes - length}′` : `${before + minutes}′`;
   }
   const time = `${minutes}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;

@@ -44,7 +44,7 @@ function Summary({ rank, standing }) {
 function History({ query, detail }) {
   const [span, setSpan] = useState("All");
   const { data, error } = useApi("history", query, `${detail.standing.rating} ${detail.standing.matches}`);
-  const points = data ?? detail.ratings;
+  const points = data?.points ?? detail.ratings;
   const buttons = html`
     <div class="choices" role="group" aria-label="Period">
       ${Object.keys(SPANS).map(
@@ -58,6 +58,7 @@ function History({ query, detail }) {
       <p class="note">
         The live rating is what was known after each match. The smoothed one also uses later matches. Bands span
         one standard deviation either way. ${error && `Only recent live ratings are shown: ${error}`}
+        ${data?.smoothing?.converged === false && " The smoother did not converge, so its curve is approximate."}
       </p>
     <//>
   `;

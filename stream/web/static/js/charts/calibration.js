@@ -32,9 +32,9 @@ const options = () => ({
 export function CalibrationChart({ bins }) {
   const data = useMemo(() => {
     // Two empty bins carry the diagonal into the corners.
-    const all = [{ predicted: 0, count: 0 }, ...bins, { predicted: 1, count: 0 }];
-    return ["predicted", "predicted", "observed", "count"].map((field) => all.map((bin) => bin[field]));
+    const all = [{ mean_forecast: 0, forecasts: 0 }, ...bins, { mean_forecast: 1, forecasts: 0 }];
+    return ["mean_forecast", "mean_forecast", "frequency", "forecasts"].map((field) => all.map((bin) => bin[field]));
   }, [bins]);
-  const label = bins.map((bin) => `forecast ${percent(bin.predicted)}, happened ${percent(bin.observed)}`).join("; ");
+  const label = bins.map((bin) => `forecast ${percent(bin.mean_forecast)}, happened ${percent(bin.frequency)}`).join("; ");
   return html`<${Chart} kind="calibration" label=${label} options=${options} data=${data} />`;
 }

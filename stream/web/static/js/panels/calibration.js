@@ -6,16 +6,16 @@ import { Empty, Facts, Panel } from "./parts.js";
 
 export function Calibration({ league }) {
   const { data } = useApi("calibration", { league: league.league }, league.version);
-  if (!data?.matches) {
+  if (!data?.scores) {
     return html`<${Panel} id="calibration" title="Calibration"><${Empty}>No forecast has been scored yet.<//><//>`;
   }
   const facts = {
-    "Log loss": data.log_loss.toFixed(3),
-    "Brier score": data.brier.toFixed(3),
-    "Picked right": percent(data.accuracy),
+    "Log loss": data.scores.log_loss.toFixed(3),
+    "Brier score": data.scores.brier.toFixed(3),
+    "Picked right": percent(data.scores.accuracy),
   };
   return html`
-    <${Panel} id="calibration" title="Calibration" hint="latest ${count(data.matches)} results">
+    <${Panel} id="calibration" title="Calibration" hint="latest ${count(data.scores.matches)} results">
       <${Facts} facts=${facts} />
       <${CalibrationChart} bins=${data.bins} />
       <p class="note">On the diagonal, outcomes happen as often as forecast. Larger dots hold more forecasts.</p>

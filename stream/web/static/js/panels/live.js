@@ -9,9 +9,10 @@ const WALL = 9; // Finished matches fill the places that live ones leave, so the
 const KINDS = { goal: "Goal", disallowed: "Disallowed goal", red: "Red card" };
 
 export function LiveMatches({ league }) {
-  const format = useApi("format", { league: league.league }, 0).data;
   const finished = league.past.filter(({ curve }) => curve.length);
   const cards = [...league.live.toReversed(), ...finished.slice(0, Math.max(0, WALL - league.live.length))];
+  const sport = cards[0]?.forecast.sport;
+  const format = useApi("format", cards.length > 0 && { league: league.league, ...(sport && { sport }) }).data;
   return html`
     <section id="live" aria-labelledby="live-title">
       <header>
