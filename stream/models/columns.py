@@ -100,11 +100,17 @@ class MatchColumns:
         return values.replace_strict(distinct, meanings, default=0.0).to_numpy()
 
 
+def is_rated() -> "pl.Expr":
+    import polars as pl
+
+    return (pl.col("status") == "finished") & ~pl.col("finish").is_in(list(UNRATED_FINISHES))
+
+
 def from_frame(frame: "pl.DataFrame") -> MatchColumns:
     """The rows of a checked frame, in its order. Those that are not rated only ask for a forecast."""
     import polars as pl
 
-    rated = (pl.col("status") == "finished") & ~pl.col("finish").is_in(list(UNRATED_FINISHES))
+    rated = is_rated()
     scored = rated & pl.col("home_score").is_not_null() & pl.col("away_score").is_not_null()
     winner = pl.when(pl.col("finish") == "shootout").then(pl.lit("draw")).otherwise("winner")
     seasons = {season: season_code(season or None) for season in frame["season"].unique().drop_nulls()}

@@ -13,7 +13,7 @@ from stream.numerics import elo, layout, skills
 from stream.numerics.layout import Record, Records
 
 KINDS: Final = {"league": layout.LEAGUE, "pair": layout.PAIR, "team": layout.TEAM}
-_LOGITS_PER_PROBIT: Final = 1.702
+LOGITS_PER_PROBIT: Final = 1.702
 
 _LIKELIHOODS: Final = {
     "probit": layout.PROBIT,
@@ -182,15 +182,17 @@ def _pack_kernel(kernel: kernels.Kernel, component: Record) -> None:
 
 def rating_scale(spec: Filter) -> float:
     """Elo points for one unit of skill, so that a rating gap means about the odds that it does in Elo."""
+    return elo.POINTS_PER_LOGIT * LOGITS_PER_PROBIT * spec.sharpness / gap_noise(spec)
+
+
+def gap_noise(spec: Filter) -> float:
+    """The standard deviation of a match's luck, in units of skill."""
     if spec.likelihood == "logit":
-        return elo.POINTS_PER_LOGIT
-    noise = spec.forecast_noise or spec.noise
-    if spec.counts_goals:
-        usual = [
-            term
-            for term in spec.terms
-            if (term.affects, term.feature, term.field) == ("pace", "always", None)
-        ]
-        log_rate = sum(term.mean * (2 if term.per == "team" else 1) for term in usual)
-        noise = 1 / math.sqrt(2 * math.exp(min(max(log_rate, -10), 10)))
-    return elo.POINTS_PER_LOGIT * _LOGITS_PER_PROBIT / noise
+        return LOGITS_PER_PROBIT
+    if not spec.counts_goals:
+        return spec.forecast_noise or spec.noise
+    usual = [
+        term for term in spec.terms if (term.affects, term.feature, term.field) == ("pace", "always", None)
+    ]
+    log_rate = sum(term.mean * (2 if term.per == "team" else 1) for term in usual)
+    return 1 / math.sqrt(2 * math.exp(min(max(log_rate, -10), 10)))
