@@ -108,9 +108,8 @@ def main():
                 seconds, peak = process.submit(
                     huge_league, options.matches, options.players, threads
                 ).result()
-            print(
-                f"| {options.matches:,} | {options.players:,} | {threads} | {seconds:.2f} s | {peak:.2f} GiB |"
-            )
+            size = f"{options.matches:,} | {options.players:,}"
+            print(f"| {size} | {threads} | {seconds:.2f} s | {peak:.2f} GiB |", flush=True)
 
     print("\n| Set | Matches | kickscore | One thread | Times faster | Two threads | Over one |")
     print("|---|---|---|---|---|---|---|")
@@ -118,8 +117,9 @@ def main():
         matches = load(sport, options.data)
         one, two = (our_iteration(model(sport), matches, threads, 10) for threads in (1, 2))
         peer = kickscore_iteration(sport, matches)
+        name = sport if options.data else f"simulated, like {sport}"
         print(
-            f"| {sport if options.data else f'simulated, like {sport}'} | {len(matches):,} | {peer * 1e3:,.0f} ms "
+            f"| {name} | {len(matches):,} | {peer * 1e3:,.0f} ms "
             f"| {one * 1e3:.1f} ms | {peer / one:.0f} | {two * 1e3:.1f} ms | {one / two:.2f} |",
             flush=True,
         )

@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 
 When: TypeAlias = str | float | date
 
-MOST_POINTS: Final = 50_000_000
-"""In one set of curves."""
+MOST_POINTS: Final = 10_000_000
+"""In one set of stepped curves."""
 _TEAMS_AT_ONCE: Final = 4096
 
 

@@ -1,7 +1,7 @@
 """Builds the graph of observations and chains from a tape."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,9 +10,9 @@ from stream.events.limits import MAX_SIDE_SIZE
 from stream.numerics import layout
 from stream.numerics.layout import Floats, Records
 from stream.numerics.smoother.layout import CHAIN, MOST_OBSERVATIONS, OBSERVATION, Graph, Sites
-from stream.numerics.smoother.transcription import ARRIVAL, Scratch, Transcript, transcribe
+from stream.numerics.smoother.transcription import ARRIVAL, SLOTS_PER_KIND, Scratch, Transcript, transcribe
 
-_LARGEST_CAST = 2 * MAX_SIDE_SIZE + 2
+_LARGEST_CAST: Final = 2 * MAX_SIDE_SIZE + 2
 
 
 def build(models: Records, states: Floats, tapes: Iterable[Floats]) -> tuple[Graph, Floats]:
@@ -25,8 +25,12 @@ def build(models: Records, states: Floats, tapes: Iterable[Floats]) -> tuple[Gra
     )
     width, observed = int(models[0].blocks["order"].max()), 0
     empty = _room(0, 0, width)
-    observations, keys, messages = [empty.observations], [empty.blocks[:, 0]], [empty.messages]
-    columns: list[list[NDArray[Any]]] = [[column] for column in empty.sites]
+    observations, keys, messages = (
+        _Growing(empty.observations),
+        _Growing(empty.keys),
+        _Growing(empty.messages),
+    )
+    columns = [_Growing(column) for column in empty.sites]
     for tape in tapes:
         # A row takes over `CONTEXTS` numbers, and two of them for each member.
         rows = len(tape) // layout.CONTEXTS
@@ -34,17 +38,17 @@ def build(models: Records, states: Floats, tapes: Iterable[Floats]) -> tuple[Gra
         count, sited = transcribe.sized(rows)(models, states, tape, scratch, room)
         room.sites.observation[:sited] += observed
         observed += count
-        observations.append(room.observations[:count].copy())
-        keys.append(room.blocks[:sited, 0] * len(states) + room.blocks[:sited, 1])
-        messages.append(room.messages[:sited].copy())
-        for pieces, column in zip(columns, room.sites, strict=True):
-            pieces.append(column[:sited].copy())
+        observations.extend(room.observations[:count])
+        for whole, part in zip(
+            (keys, messages, *columns), (room.keys, room.messages, *room.sites), strict=True
+        ):
+            whole.extend(part[:sited])
 
-    order, chains = _chains(_joined(keys), states)
+    order, chains = _chains(keys.take(), states)
     members = np.empty(len(order), np.int32)
     members[order] = np.arange(len(order), dtype=np.int32)
-    sites = Sites(*(_joined(pieces)[order] for pieces in columns))
-    return Graph(_joined(observations), members, chains, sites), _joined(messages)[order]
+    sites = Sites(*(column.take()[order] for column in columns))
+    return Graph(observations.take(), members, chains, sites), messages.take()[order]
 
 
 def _room(observations: int, sites: int, width: int) -> Transcript:
@@ -52,15 +56,23 @@ def _room(observations: int, sites: int, width: int) -> Transcript:
         np.zeros(observations, OBSERVATION),
         Sites.blank(sites, width),
         np.empty((sites, 2)),
-        np.empty((sites, 2), np.int64),
+        np.empty(sites, np.int64),
     )
 
 
-def _joined(pieces: list[NDArray[Any]]) -> NDArray[Any]:
-    """Empties the list, so that only one column at a time is in memory twice."""
-    whole = np.concatenate(pieces, dtype=pieces[0].dtype)
-    pieces.clear()
-    return whole
+class _Growing:
+    """An array in one allocation. The memory of many joined pieces would never return to the system."""
+
+    def __init__(self, like: NDArray[Any]) -> None:
+        self._like, self._bytes = like, bytearray()
+
+    def extend(self, rows: NDArray[Any]) -> None:
+        self._bytes += rows.tobytes()
+
+    def take(self) -> NDArray[Any]:
+        """Hands the rows over, so that only one column at a time is in memory twice."""
+        taken, self._bytes = self._bytes, bytearray()
+        return np.frombuffer(taken, self._like.dtype).reshape(-1, *self._like.shape[1:])
 
 
 def _chains(keys: NDArray[np.int64], states: Floats) -> tuple[NDArray[np.intp], Records]:
@@ -69,7 +81,7 @@ def _chains(keys: NDArray[np.int64], states: Floats) -> tuple[NDArray[np.intp], 
     keys = keys[order]
     starts = np.flatnonzero(np.diff(keys, prepend=-1))
     chains = np.zeros(len(starts), CHAIN)
-    chains["kind"], chains["slot"] = np.divmod(keys[starts], len(states))
+    chains["kind"], chains["slot"] = np.divmod(keys[starts], SLOTS_PER_KIND)
     chains["born"] = states[chains["slot"] + layout.BORN]
     chains["start"], chains["stop"] = starts, np.append(starts, len(keys))[1:]
     return order, chains

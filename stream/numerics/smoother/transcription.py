@@ -32,6 +32,7 @@ from stream.numerics.layout import (
 from stream.numerics.observations import observed_margin
 from stream.numerics.smoother.layout import MEAN, VARIANCE, Sites
 
+SLOTS_PER_KIND: Final = 2**48
 ARRIVAL: Final = record_type(level=float, excess=float, new_season=bool)
 """A participant as it comes to a match, before the filter places it."""
 
@@ -44,8 +45,8 @@ class Transcript(NamedTuple):
     observations: Records
     sites: Sites
     messages: Floats
-    blocks: Integers
-    """The kind and slot of each site's block."""
+    keys: Integers
+    """Each site's block: its kind times `SLOTS_PER_KIND`, plus its slot."""
 
 
 class Scratch(NamedTuple):
@@ -165,5 +166,5 @@ def _add_site(block: Record, participant: Record, direction: Floats, out: Transc
         gain = direction[0] * participant.gap_gain[variable] + direction[1] * participant.pace_gain[variable]
         variance += loading * gain
     out.messages[site, MEAN], out.messages[site, VARIANCE] = mean, max(variance, 0.0)
-    out.blocks[site, 0], out.blocks[site, 1] = participant.kind, participant.slot
+    out.keys[site] = participant.kind * SLOTS_PER_KIND + participant.slot
     return prior_mean
