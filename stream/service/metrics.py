@@ -134,8 +134,10 @@ class PartitionWatch:
         return time.time() - self._unsaved_since if self._unsaved_since else 0
 
     def _move_to(self, position: int) -> None:
-        self.position = position
-        self._waiting_since = None
+        # A shard that fails and recovers to the same place, over and over, is still stuck.
+        if position != self.position:
+            self.position = position
+            self._waiting_since = None
 
 
 _GAUGES: Final[dict[str, tuple[str, Callable[[PartitionWatch], float | None]]]] = {

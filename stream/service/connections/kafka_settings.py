@@ -17,7 +17,7 @@ _KAFKA: Final = "SKILLSTREAM_KAFKA"
 _PROTOCOLS: Final = ("PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL")
 _MECHANISMS: Final = ("PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER")
 
-# All of aiokafka's settings but those that security or exactly-once processing rests on.
+# aiokafka's settings, but for those that security, batching or exactly-once processing rests on.
 _TUNABLE: Final[dict[str, type]] = {
     **dict.fromkeys(["client_id", "client_rack", "compression_type", "group_instance_id"], str),
     "check_crcs": bool,
@@ -25,7 +25,7 @@ _TUNABLE: Final[dict[str, type]] = {
         name: int
         for client in (AIOKafkaConsumer, AIOKafkaProducer)
         for name in inspect.signature(client).parameters
-        if name.endswith(("_ms", "_bytes", "_size", "_records"))
+        if name.endswith(("_ms", "_bytes"))
     },
 }
 
