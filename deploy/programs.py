@@ -6,6 +6,8 @@ Only the standard library is used here: this runs before anything is installed.
 import fcntl
 import hashlib
 import os
+import platform
+import shlex
 import shutil
 import subprocess
 import sys
@@ -23,6 +25,11 @@ import asyncio, sys, rattler
 machine = rattler.VirtualPackage.detect()
 records = asyncio.run(rattler.solve(["conda-forge"], [sys.argv[2]], virtual_packages=machine))
 asyncio.run(rattler.install(records, sys.argv[1], show_progress=False))
+"""
+_PLAYWRIGHT_CHROMIUM = """
+from playwright.sync_api import sync_playwright
+with sync_playwright() as playwright:
+    print(playwright.chromium.executable_path)
 """
 
 
@@ -81,6 +88,50 @@ def kafka_classpath() -> str:
 
 def redis_server() -> str:
     return shutil.which("redis-server") or from_conda_forge("redis-server", "redis-server")
+
+
+def uv() -> str:
+    return shutil.which("uv") or os.fspath(from_pypi("uv==0.13.8") / "uv")
+
+
+def kcat() -> str:
+    if found := shutil.which("kcat"):
+        return found
+    return from_debian("kcat") if _can_use_apt() else from_conda_forge("kafkacat", "kcat")
+
+
+def promtool() -> str:
+    return shutil.which("promtool") or from_conda_forge("prometheus", "promtool")
+
+
+def chromium(environment: Path) -> str:
+    """Debian's where it can be installed, or else the build that Playwright fetches."""
+    if found := shutil.which("chromium"):
+        return found
+    if _can_use_apt() and platform.freedesktop_os_release()["ID"] == "debian":
+        return from_debian("chromium")
+    launcher = CACHE / "bin" / "chromium"
+    if not launcher.exists():
+        say("Fetching Chromium with Playwright (once)...")
+        python = environment / "bin" / "python"
+        run(python, "-m", "playwright", "install", "--no-shell", "chromium")
+        browser = subprocess.check_output([python, "-c", _PLAYWRIGHT_CHROMIUM], text=True).strip()
+        launcher.parent.mkdir(parents=True, exist_ok=True)
+        launcher.write_text(f'#!/bin/sh\nexec {shlex.quote(browser)} "$@"\n')
+        launcher.chmod(0o755)
+    return os.fspath(launcher)
+
+
+def _can_use_apt() -> bool:
+    return os.geteuid() == 0 and shutil.which("apt-get") is not None
+
+
+def from_debian(package: str) -> str:
+    say(f"Installing {package} with apt-get...")
+    apt = ("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-o", "DPkg::Lock::Timeout=300")
+    run(*apt, "update")
+    run(*apt, "install", "--yes", "--no-install-recommends", package)
+    return installed(package, "its package did not provide it")
 
 
 def from_pypi(requirement: str) -> Path:
