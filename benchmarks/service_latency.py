@@ -1,8 +1,8 @@
 """From producing an event to reading its forecast with a read_committed consumer."""
 
 import argparse
-import multiprocessing
 import statistics
+import sys
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
@@ -15,12 +15,13 @@ from confluent_kafka import OFFSET_END, TopicPartition
 
 from benchmarks import contenders
 from benchmarks.contenders import GENERIC, PARTITIONS, RELAY, Running
+from deploy.servers import wait_until
 from stream.analysis import simulated
-from stream.events.outputs import encode
+from stream.events.outputs import encode, encode_lines
 from stream.service.deployment import partition_for
-from tests.support.service import Service
 
 WARM_UP_SECONDS: Final = 3
+BACKFILL: Final = 800_000
 QUIET: Final = "league-0"
 
 
@@ -52,7 +53,7 @@ def delays(running: Running, events: list[dict[str, Any]], rate: int) -> list[fl
                 if (index := number.get((forecast.league, forecast.match_id))) is not None:
                     found[index] = 1000 * (now - start - index / rate)
             producer.poll(0)
-            if now - start > len(events) / rate + 120:
+            if running.process.poll() is not None or now - start > len(events) / rate + 120:
                 raise SystemExit(f"forecasts are missing:\n{running.process.log}")
     return [found[index] for index in sorted(found)]
 
@@ -65,27 +66,19 @@ def measure(running: Running, rate: int, seconds: int, leagues: int, load: Any =
         return delays(running, events[-rate * seconds :], rate)
 
 
-def _publish_history(kafka: str, prefix: str, league: str, started: Any) -> None:
-    history = [event | {"league": league} for event in simulated.results(500_000)]
-    started.set()
-    Service(kafka, "", "", prefix=prefix).send(history)
-
-
 @contextmanager
 def backfill(running: Running, beside: bool) -> Iterator[None]:
-    """Half a million results of another league, sent as fast as Kafka takes them."""
-    home = partition_for(QUIET.encode(), PARTITIONS)
+    """`skillstream publish` of another league's long history."""
+    service, home = running.service, partition_for(QUIET.encode(), PARTITIONS)
     names = (f"history-{number}" for number in count())
     league = next(name for name in names if (partition_for(name.encode(), PARTITIONS) == home) == beside)
-    context = multiprocessing.get_context("spawn")
-    started, service = context.Event(), running.service
-    process = context.Process(
-        target=_publish_history, args=(service.kafka, service.topics.prefix, league, started)
-    )
-    process.start()
-    started.wait()
+    file = service.directory / "history.jsonl"
+    file.write_bytes(encode_lines(event | {"league": league} for event in simulated.results(BACKFILL)))
+    before = service.ends()
+    publisher = service.start([sys.executable, "-m", "stream", "publish", file])
+    wait_until(lambda: service.ends() != before, "the backfill")
     yield
-    process.join()
+    publisher.crash()
 
 
 def main() -> None:

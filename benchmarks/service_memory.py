@@ -40,9 +40,7 @@ def main() -> None:
         config.write_text(f"journal_size = {arguments.journal}")
         worker = service.start_worker("--config", config)
         worker.wait_for("serving")
-        print(
-            f"| Results (journal of {arguments.journal:,}) | Worker (MiB) | Redis (MiB) |\n|--:|--:|--:|"
-        )
+        print(f"| Results (journal of {arguments.journal:,}) | Worker (MiB) | Redis (MiB) |\n|--:|--:|--:|")
         for sent in range(step, arguments.events + 1, step):
             service.send(islice(events, step))
             service.checkpointed()

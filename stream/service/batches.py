@@ -112,9 +112,9 @@ def _cut(pairs: Sequence[Pair], limit: int) -> Iterator[Sequence[Pair]]:
 
 async def send_all(
     producer: AIOKafkaProducer, target: TopicPartition, pairs: Sequence[Pair], limit: int
-) -> None:
-    """Returns once the broker holds every record, in order, in batches of at most `limit` bytes."""
-    now = int(time.time() * 1000)
+) -> int:
+    """Sends batches of at most `limit` bytes, in order. Returns the offset after the last record."""
+    now, end = int(time.time() * 1000), 0
     for some in _cut(pairs, limit):
         batch = producer.create_batch()
         # Straight into the compiled builder: the public `append` costs several times as much.
@@ -122,7 +122,8 @@ async def send_all(
             batch._builder.append(number, now, key, value, [])
         batch._relative_offset = len(some)
         batch.close()
-        await _send(producer, target, batch)
+        end = await _send(producer, target, batch) + len(some)
+    return end
 
 
 class _FramedBatch(BatchBuilder):  # type: ignore[misc]
@@ -153,8 +154,9 @@ async def send_framed(
         await _send(producer, target, _FramedBatch(number, data, producer._compression_type))
 
 
-async def _send(producer: AIOKafkaProducer, target: TopicPartition, batch: BatchBuilder) -> None:
-    await (await producer.send_batch(batch, target.topic, partition=target.partition))
+async def _send(producer: AIOKafkaProducer, target: TopicPartition, batch: BatchBuilder) -> int:
+    receipt = await (await producer.send_batch(batch, target.topic, partition=target.partition))
+    return int(receipt.offset)
 
 
 async def bounds(kafka: Kafka, partition: TopicPartition) -> tuple[int, int]:

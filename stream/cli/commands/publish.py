@@ -24,6 +24,9 @@ def publish(
     partitions: service_options.Partitions = TopicSettings.partitions,
     replicas: service_options.Replicas = None,
     rate: Annotated[int | None, typer.Option(min=1, help="At most this many events a second.")] = None,
+    pace: Annotated[
+        bool, typer.Option(help="Keep to the speed of running workers, for live leagues' sake.")
+    ] = True,
     json: options.Json = False,
 ) -> None:
     """Send files to the input topic, keyed and partitioned by league.
@@ -43,7 +46,7 @@ def publish(
 
     async def send() -> int:
         sent = 0
-        async with event_sender(Kafka(kafka), topics, create) as sender:
+        async with event_sender(Kafka(kafka), topics, create, pace=pace) as sender:
             with progress("Publishing") as bar:
                 for events in read_events(source, given or live_model.live_config(sender.deployment)):
                     sent += await sender.send([(event.key, event.value) for event in events], rate)
