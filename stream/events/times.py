@@ -1,6 +1,7 @@
 """Times: epoch seconds inside, RFC 3339 in UTC outside."""
 
 import re
+from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
 from functools import lru_cache
 from typing import Final
@@ -15,12 +16,13 @@ MILLISECONDS_ABOVE: Final = 1e11
 
 # Eight digits are a compact date (20260815); nine or more are an epoch sent as text.
 _EPOCH_TEXT: Final = re.compile(r"\s*-?[0-9]{9,20}(\.[0-9]*)?\s*")
+_RECENT: Final = 8192
 _EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)
 EARLIEST: Final = datetime(1000, 1, 1, tzinfo=UTC).timestamp()
 LATEST: Final = datetime(3000, 1, 1, tzinfo=UTC).timestamp()
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=_RECENT)
 def parse_time(value: str | float | date) -> float:
     """Epoch seconds from RFC 3339, a date, or epoch seconds or milliseconds. No offset means UTC."""
     if isinstance(value, str) and value[4:5] == "-":
@@ -29,6 +31,8 @@ def parse_time(value: str | float | date) -> float:
         except ValueError:
             moment = _read_loosely(value)
         seconds = ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH).total_seconds()
+        if value[4::3] == "--T::Z" and len(value) == 20 and value[11:13] != "24":
+            _texts.keep(seconds, value)
     elif isinstance(value, date):
         return parse_time(value.isoformat())
     elif isinstance(value, str) and not _EPOCH_TEXT.fullmatch(value):
@@ -59,7 +63,19 @@ def to_datetime(seconds: float) -> datetime:
     return _EPOCH + timedelta(0, seconds)
 
 
-@lru_cache(maxsize=4096)
-def format_time(seconds: float) -> str:
-    text: str = to_builtins(to_datetime(seconds))  # Several times faster than isoformat
-    return text
+class _Texts(dict[float, str]):
+    """Recent times as text. An output nearly always repeats a time that was just read."""
+
+    def __missing__(self, seconds: float) -> str:
+        text: str = to_builtins(to_datetime(seconds))  # Several times faster than isoformat
+        self.keep(seconds, text)
+        return text
+
+    def keep(self, seconds: float, text: str) -> None:
+        if len(self) >= _RECENT:
+            self.clear()
+        self[seconds] = text
+
+
+_texts: Final = _Texts()
+format_time: Final[Callable[[float], str]] = _texts.__getitem__

@@ -6,8 +6,8 @@ from typing import Final, Literal, TypeAlias
 
 from msgspec import Struct, json
 
-from stream.events.inputs import Match, Side, members
-from stream.events.outputs import SCHEMA_VERSION, Alert, Forecast, Rating
+from stream.events.inputs import Match, Side
+from stream.events.outputs import SCHEMA_VERSION, Alert, Chances, Forecast, Rating
 from stream.events.times import format_time
 from stream.models.alert_rules import AlertRules, RuleName
 
@@ -15,6 +15,11 @@ Score: TypeAlias = tuple[float, float, int, int]
 """Home and away scores, then home and away sendings-off."""
 
 _KICK_OFF: Final[Score] = (0, 0, 0, 0)
+_MESSAGES: Final = {
+    "favourite_change": "{outsider} are now favourites against {favourite}: {now:.0%}, from {was:.0%}",
+    "upset_brewing": "Upset brewing: {outsider} are {now:.0%} to beat {favourite}, from {was:.0%}",
+    "upset": "Upset: {outsider} beat {favourite}, having been given {was:.0%}",
+}
 _PLAYED: Final = frozenset({"live", "finished"})
 
 
@@ -47,6 +52,18 @@ class Alerts:
         """The match whose alert announced the current leader."""
         self.changed: set[str] | None = None
 
+    def on_live(self, match: Match, forecast: Forecast, offset: int) -> None:
+        """`on_forecast`, quicker for the usual snapshot in which only the clock has moved."""
+        watch, before = self.watches.get(match.match_id), forecast.prematch
+        score = (match.home_score or 0, match.away_score or 0, match.home_red, match.away_red)
+        if watch is None or before is None or watch.latest is None or watch.latest[0] != score:
+            self.on_forecast(match, forecast, offset)
+            return
+        watch.latest = score, forecast.p_home, forecast.p_away
+        self._check_outsider(match, watch, forecast, before, offset)
+        if self.changed is not None:
+            self.changed.add(match.match_id)
+
     def on_forecast(self, match: Match, forecast: Forecast, offset: int) -> None:
         watch = self._open(match.match_id)
         before = forecast.prematch
@@ -55,72 +72,59 @@ class Alerts:
             for name in sorted(watch.raised):
                 self._retract(match.match_id, name, offset)
         else:
-            self._check_outsider(match, watch, forecast, before.p_home, before.p_away, offset)
-            self._check_swings(match, watch, forecast, before.p_home, before.p_away, offset)
+            self._check_outsider(match, watch, forecast, before, offset)
+            self._check_swings(match, watch, forecast, before, offset)
         self._close(match.match_id)
 
     def _check_outsider(
-        self,
-        match: Match,
-        watch: Watch,
-        forecast: Forecast,
-        home_before: float,
-        away_before: float,
-        offset: int,
+        self, match: Match, watch: Watch, forecast: Forecast, before: Chances, offset: int
     ) -> None:
         """The rules about the side that was less likely to win."""
-        rules, raised = self._rules, watch.raised
-        if home_before < away_before:
-            outsider, favourite, was, favourite_was = match.home, match.away, home_before, away_before
-            chance, favourite_chance = forecast.p_home, forecast.p_away
+        if home_is_outsider := before.p_home < before.p_away:
+            was, favourite_was, chance, ahead = (
+                before.p_home,
+                before.p_away,
+                forecast.p_home,
+                -forecast.p_away,
+            )
         else:
-            outsider, favourite, was, favourite_was = match.away, match.home, away_before, home_before
-            chance, favourite_chance = forecast.p_away, forecast.p_home
-        if not raised and chance <= favourite_chance:
+            was, favourite_was, chance, ahead = (
+                before.p_away,
+                before.p_home,
+                forecast.p_away,
+                -forecast.p_home,
+            )
+        ahead += chance
+        rules, raised = self._rules, watch.raised
+        if ahead <= 0 and not raised:
             return
-        live, underdog = match.status == "live", was <= min(rules.underdog, favourite_was / 2)
-        ahead = chance - favourite_chance
+        live, underdog = match.status == "live", was <= rules.underdog and was <= favourite_was / 2
+        brewing = underdog and chance >= rules.brewing - rules.hysteresis
+        upset = underdog and not live and chance == 1
+        outsider, favourite = (match.home, match.away) if home_is_outsider else (match.away, match.home)
         # Each rule's condition for raising, and the looser one for staying raised.
-        conditions: dict[RuleName, tuple[bool, bool, str]] = {
-            "favourite_change": (
-                live and ahead >= rules.hysteresis,
-                ahead > 0,
-                "{outsider} are now favourites against {favourite}: {chance:.0%}, from {was:.0%}",
-            ),
-            "upset_brewing": (
-                live and underdog and ahead > 0 and chance >= rules.brewing,
-                underdog and chance >= rules.brewing - rules.hysteresis,
-                "Upset brewing: {outsider} are {chance:.0%} to beat {favourite}, from {was:.0%}",
-            ),
-            "upset": (
-                not live and underdog and chance == 1,
-                not live and underdog and chance == 1,
-                "Upset: {outsider} beat {favourite}, having been given {was:.0%}",
-            ),
-        }
-        name = _name(outsider)
-        for rule, (begins, holds, text) in conditions.items():
-            if rule in raised and not (holds and raised[rule].team == name):
+        conditions: tuple[tuple[RuleName, bool, bool], ...] = (
+            ("favourite_change", live and ahead > 0 and ahead >= rules.hysteresis, ahead > 0),
+            ("upset_brewing", live and brewing and ahead > 0 and chance >= rules.brewing, brewing),
+            ("upset", upset, upset),
+        )
+        for rule, begins, holds in conditions:
+            if rule in raised and not (holds and raised[rule].team == _name(outsider)):
                 self._retract(match.match_id, rule, offset)
-            if begins and rule not in raised:
-                message = text.format(outsider=name, favourite=_name(favourite), chance=chance, was=was)
+            if begins and rule not in raised and rule in rules.rules:
+                name = _name(outsider)
+                message = _MESSAGES[rule].format(
+                    outsider=name, favourite=_name(favourite), now=chance, was=was
+                )
                 self._raise(match, rule, Raised(rule, message + _score_text(match), match.time, name), offset)
 
     def _check_swings(
-        self,
-        match: Match,
-        watch: Watch,
-        forecast: Forecast,
-        home_before: float,
-        away_before: float,
-        offset: int,
+        self, match: Match, watch: Watch, forecast: Forecast, before: Chances, offset: int
     ) -> None:
         score = (match.home_score or 0, match.away_score or 0, match.home_red, match.away_red)
-        last, home_was, away_was = watch.latest or (_KICK_OFF, home_before, away_before)
+        last, home_was, away_was = watch.latest or (_KICK_OFF, before.p_home, before.p_away)
         live = match.status == "live"
         watch.latest = (score, forecast.p_home, forecast.p_away) if live else None
-        if live and score == last and last != _KICK_OFF:
-            return
         # A result often leaves out the sendings-off, or even the score; that takes nothing back.
         told = 4 if live else 0 if match.home_score is None else 2
         for name, alert in sorted(watch.raised.items()):
@@ -225,7 +229,7 @@ def _reached(score: tuple[float, ...], earlier: Score) -> bool:
 
 
 def _name(side: Side) -> str:
-    return " / ".join(members(side))
+    return side if isinstance(side, str) else " / ".join(side)
 
 
 def _score_text(match: Match) -> str:

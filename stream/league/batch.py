@@ -11,11 +11,12 @@ from typing import TypeAlias
 
 from msgspec import Struct
 
+from stream.events.inputs import Match
 from stream.events.outputs import Output
-from stream.league.engine import Engine, Entry
+from stream.league.engine import Engine
 
-Step: TypeAlias = tuple[Callable[[Entry, int, bool], None], Entry, int, bool]
-"""A publisher's method, and its arguments: the entry, the input's offset, and a flag."""
+Step: TypeAlias = tuple[Callable[[Match, bool, int, bool], None], Match, bool, int, bool]
+"""A publisher's method, and its arguments: the match, whether followed, the offset, and whether watched."""
 
 
 class Counts(Struct):
@@ -44,8 +45,8 @@ class Batch:
         for engine in self.engines:
             if engine.queue:
                 engine.run_queue()
-        for publish, entry, offset, flag in self.steps:
-            publish(entry, offset, flag)
+        for publish, match, followed, offset, watched in self.steps:
+            publish(match, followed, offset, watched)
         self.steps.clear()
 
     def take(self) -> list[Output]:

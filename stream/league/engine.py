@@ -1,6 +1,7 @@
 """Runs one model for all the leagues that use it, so that a batch is one compiled call."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import Final, Literal, TypeAlias
 
 import numpy as np
@@ -11,7 +12,7 @@ from stream.events.inputs import Match
 from stream.models.config import fingerprint
 from stream.models.parameters import KINDS, pack
 from stream.models.rows import RowEncoder
-from stream.models.spec import ModelSpec
+from stream.models.spec import Elo, ModelSpec
 from stream.numerics import layout, rating
 from stream.numerics.layout import Floats
 
@@ -66,7 +67,8 @@ class Engine:
 
         self.queue: list[Entry] = []
         self.beliefs: Iterator[Belief] = iter(())
-        self.standings: Iterator[Standing] = iter(())
+        self.standings: Iterator[tuple[float, float | None, int]] = iter(())
+        """Rating, sd and matches."""
 
     def allocate(self, block: Block) -> int:
         if self._free[block.kind]:
@@ -105,7 +107,9 @@ class Engine:
     def run_queue(self) -> None:
         """Runs the queued entries, and leaves what came of them in `beliefs` and `standings`, in order."""
         beliefs, standings = self.run(self.queue, with_standings=True)
-        self.beliefs, self.standings = iter(beliefs.tolist()), iter(standings.tolist())
+        self.beliefs = iter(beliefs.tolist())
+        sds = repeat(None) if isinstance(self.spec, Elo) else standings[:, 1].tolist()
+        self.standings = zip(standings[:, 0].tolist(), sds, map(int, standings[:, 2].tolist()), strict=False)
         self.queue.clear()
 
     def run(self, entries: Sequence[Entry], *, with_standings: bool = False) -> tuple[Floats, Floats]:
@@ -115,7 +119,7 @@ class Engine:
         shared, team = self._halves["league"] + self._halves["pair"], self._halves["team"]
         members = self.encoder.member_count(len(entries), tape.nbytes)
         beliefs = np.empty((len(entries), layout.BELIEF_SIZE))
-        standings = np.empty((members, layout.STANDING_SIZE)) if with_standings else NO_STANDINGS
+        standings = np.zeros((members, layout.STANDING_SIZE)) if with_standings else NO_STANDINGS
         undo = np.empty(len(results) * shared + members * team)
         rating.run.sized(len(entries))(
             self.models, self.cast, self.states, tape, beliefs, standings, undo, True

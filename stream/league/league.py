@@ -15,7 +15,7 @@ from stream.league.engine import Belief, Engine, Entry
 from stream.league.fixtures import Fixtures
 from stream.league.forecasts import Forecaster
 from stream.league.journal import Journal, entry_place, slack
-from stream.league.lifecycle import OPEN, Aliases
+from stream.league.lifecycle import OPEN, Aliases, same_setup
 from stream.league.publisher import Publisher
 from stream.league.roster import Roster
 from stream.league.table import rating_record
@@ -53,13 +53,12 @@ class League:
 
     def apply(self, match: Match, offset: int, now: float) -> None:
         """Applies a snapshot that reached the log at `now`, or raises `BadEvent` having changed nothing."""
-        status, time = match.status, match.time
-        started = status == "finished" or status == "live"
+        status, time, match_id, journal = match.status, match.time, match.match_id, self.journal
         if time > now:
             lifecycle.check_not_ahead(match, now, self._config.future_days)
         if self.aliases:
             match = self.aliases.rename(match)
-        known = self.matches.get(match.match_id)
+        known = self.matches.get(match_id)
         if known is not None:
             if lifecycle.is_stale(match, known.match):
                 self._counts.stale += 1
@@ -70,7 +69,7 @@ class League:
             if match == known.match:
                 self._counts.duplicates += 1
                 return
-        if self.journal.horizon is not None and (time, match.match_id) <= self.journal.horizon:
+        if journal.horizon is not None and (time, match_id) <= journal.horizon:
             raise BadEvent(
                 f"the match is older than the league's last {self._config.journal_size:,} results, "
                 "which are all that can be changed (see journal_size)"
@@ -78,16 +77,23 @@ class League:
 
         rated = status == "finished" and match.finish not in UNRATED_FINISHES
         watched = now - time <= self._recent
-        if known is None and rated and self.journal.ends_before(time, match.match_id):
+        if known is None and rated and journal.ends_before(time, match_id):
             self._append(Entry(match, self._row(match, True), True), offset, watched)
+        elif (
+            known
+            and status == "live" == known.match.status
+            and known.followed
+            and same_setup(match, known.match)
+        ):
+            known.match = match
+            self._batch.steps.append((self.publisher.live_forecast, match, True, offset, True))
         else:
             self._replace(known, match, rated, offset, watched)
         if self.changed is not None:
-            self.changed.add(match.match_id)
-        # Whole days, so that the search for old fixtures runs once a day at most.
-        if started and time // DAY * DAY - self._patience > self.fixtures.earliest:
-            self._expire(time // DAY * DAY - self._patience, offset)
-        if len(self.journal.entries) > self.journal.capacity:
+            self.changed.add(match_id)
+        if time - self._patience > self.fixtures.earliest and status in ("live", "finished"):
+            self._expire(time, offset)
+        if len(journal.entries) > journal.capacity:
             self._trim_journal()
 
     def append_quietly(self, match: Match) -> Entry | None:
@@ -127,11 +133,11 @@ class League:
         self.matches[match.match_id] = entry
         self.journal.entries.append(entry)
         queue.append(entry)
-        steps.append((self.publisher.queued_result, entry, offset, watched))
+        steps.append((self.publisher.queued_result, match, entry.followed, offset, watched))
         if self.fixtures.scheduled_by_team:
             for fixture in self.fixtures.coming(match.teams, match.time):
                 queue.append(fixture)
-                steps.append((self.publisher.queued_refresh, fixture, offset, False))
+                steps.append((self.publisher.queued_refresh, fixture.match, True, offset, False))
 
     def _replace(self, known: Entry | None, match: Match, rated: bool, offset: int, watched: bool) -> None:
         """Any other transition."""
@@ -151,7 +157,7 @@ class League:
             and was_followed
             and match.status != "scheduled"
             and match.status not in _CALLED_OFF
-            and lifecycle.same_setup(match, known.match)
+            and same_setup(match, known.match)
         )
         needs_row = rated or not keeps_forecast
         entry = Entry(match, self._row(match, rated) if needs_row else b"", rated, keeps_forecast or is_open)
@@ -170,12 +176,12 @@ class League:
             self._counts.corrections += 1
             self._revise(entry, known, keeps_forecast, offset, watched)
         elif not needs_row:
-            self._batch.steps.append((self.publisher.followed_forecast, entry, offset, watched))
+            self._batch.steps.append((self.publisher.followed_forecast, match, True, offset, watched))
         elif rated and self.journal.ends_before(match.time, match_id):
             self._append(entry, offset, watched)
         elif not rated and not (self.journal.entries and self.journal.entries[-1].match.time > match.time):
             self.engine.queue.append(entry)
-            self._batch.steps.append((self.publisher.queued_forecast, entry, offset, watched))
+            self._batch.steps.append((self.publisher.queued_forecast, match, entry.followed, offset, watched))
         else:
             self._counts.late += rated
             self._counts.results += rated
@@ -195,7 +201,7 @@ class League:
             publisher.forecast(match, belief, offset, watched)
         else:
             belief = beliefs.pop(0)
-            publisher.fresh_forecast(entry, belief, offset, watched)
+            publisher.fresh_forecast(match, entry.followed, belief, offset, watched)
         if entry.rated and old is None:
             publisher.score(match, belief)
         if removed or added:
@@ -254,7 +260,7 @@ class League:
             for entry, belief in zip(others, beliefs[len(scheduled) :], strict=True):
                 self.publisher.refresh(entry.match, belief, offset)
         for entry in fixtures:
-            self.publisher.followed_forecast(entry, offset, False)
+            self.publisher.followed_forecast(entry.match, True, offset, False)
 
     def _rename(self, old: Entry) -> Entry:
         match = self.aliases.rename(old.match)
@@ -270,7 +276,10 @@ class League:
             self.changed.add(match.match_id)
         return entry
 
-    def _expire(self, cutoff: float, offset: int) -> None:
+    def _expire(self, time: float, offset: int) -> None:
+        cutoff = time // DAY * DAY - self._patience  # Whole days, so that the search runs once a day at most
+        if cutoff <= self.fixtures.earliest:
+            return
         self._batch.flush()
         for entry in self.fixtures.take_older_than(cutoff):
             match_id = entry.match.match_id

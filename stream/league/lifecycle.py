@@ -16,7 +16,6 @@ OPEN: Final = frozenset({"scheduled", "live"})
 
 place: Final = attrgetter("time", "match_id")
 """The order in which results count."""
-_setup: Final = attrgetter("time", "home", "away", "neutral", "season", "home_rating", "away_rating")
 
 
 def check_not_ahead(match: Match, now: float, days: float) -> None:
@@ -59,7 +58,15 @@ def inherit_context(new: Match, known: Context, lasting: frozenset[str]) -> Matc
 
 def same_setup(new: Match, known: Match) -> bool:
     """Whether the two agree on who plays, where and when."""
-    return bool(_setup(new) == _setup(known))
+    return (
+        new.time == known.time
+        and new.home == known.home
+        and new.away == known.away
+        and new.neutral == known.neutral
+        and new.season == known.season
+        and new.home_rating == known.home_rating
+        and new.away_rating == known.away_rating
+    )
 
 
 class Aliases(dict[str, str]):

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from itertools import islice
 from typing import Final
 
 from msgspec.structs import replace
@@ -23,7 +24,7 @@ from stream.league.view import LeagueView
 from stream.models.config import Config, fingerprint
 from stream.numerics.jit import EntryPoint
 
-_STEPS_AT_ONCE: Final = 1024  # Few enough that a flush works within the processor's cache
+_RECORDS_AT_ONCE: Final = 512  # Few enough that a flush works within the processor's cache
 
 
 def record_decoder(config: Config) -> Callable[[bytes | None, bytes | None], Event]:
@@ -51,26 +52,35 @@ class Processor:
 
     def process(self, records: Iterable[Record]) -> list[Output]:
         """Applies each record or rejects it, and returns what comes of them, in order."""
-        batch, keyed = self._batch, self._route is not None
-        decode = self._decode
-        for record in records:
-            key, event = record.key, None
-            try:
-                event = decode(record.value, key)
-                if keyed and key != event.league.encode():
-                    raise BadEvent(f"the record's key must be its league, {event.league!r}")
-                self.apply(event, record.offset, record.timestamp / 1000)
-            except BadEvent as error:
-                batch.flush()
-                self.counts.rejected += 1
-                self.counts.events += event is None
-                league = None if event is None else event.league
-                batch.outputs.append(rejection(record.offset, league, str(error), key, record.value))
+        batch, leagues, touched = self._batch, self._leagues, self._touched
+        decode, keyed, records = self._decode, self._route is not None, iter(records)
+        while some := list(islice(records, _RECORDS_AT_ONCE)):
+            self.counts.events += len(some)
+            for record in some:
+                key, event = record.key, None
+                try:
+                    event = decode(record.value, key)
+                    league = leagues.get(event.league)
+                    if keyed and key != (league.key if league else event.league.encode()):
+                        raise BadEvent(f"the record's key must be its league, {event.league!r}")
+                    if league and type(event) is Match:
+                        league.apply(event, record.offset, record.timestamp / 1000)
+                        touched[league.name] = None
+                    else:
+                        self.apply(event, record.offset, record.timestamp / 1000)
+                except BadEvent as error:
+                    self._reject(record, event, str(error))
+            batch.flush()
         return batch.take()
+
+    def _reject(self, record: Record, event: Event | None, reason: str) -> None:
+        self._batch.flush()
+        self.counts.rejected += 1
+        league = None if event is None else event.league
+        self._batch.outputs.append(rejection(record.offset, league, reason, record.key, record.value))
 
     def apply(self, event: Event, offset: int, now: float) -> None:
         """Applies one event or raises `BadEvent`. Its outputs come with the next `take` or `process`."""
-        self.counts.events += 1
         known = self._leagues.get(event.league)
         league = known or self._candidate(event.league)
         try:
@@ -85,8 +95,6 @@ class Processor:
         if known is None:
             self._leagues[league.name] = league
         self._touched[event.league] = None
-        if len(self._batch.steps) >= _STEPS_AT_ONCE:
-            self._batch.flush()
 
     def take(self) -> list[Output]:
         return self._batch.take()
@@ -227,6 +235,7 @@ def warm_up(config: Config) -> None:
     """Plays a match in each model, so that no real event waits for code to compile or load."""
     EntryPoint.always_compile = True
     for model in {fingerprint(model): model for model in (config.model, *config.leagues.values())}.values():
+        Forecaster(model).warm_up()
         processor = Processor(replace(config, model=model, leagues={}))
         fixture = Match("league", "match", 0.0, "home", "away", "scheduled")
         live = replace(fixture, status="live", period=1, clock=60.0, home_score=1, away_score=0)

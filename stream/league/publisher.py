@@ -4,12 +4,12 @@ from math import log
 from typing import Final
 
 from stream.events.inputs import Match
-from stream.events.outputs import Rating
+from stream.events.outputs import SCHEMA_VERSION, Rating
 from stream.league.alerts import Alerts
 from stream.league.batch import Batch
-from stream.league.engine import Belief, Engine, Entry
+from stream.league.engine import Belief, Engine
 from stream.league.forecasts import Forecaster
-from stream.league.table import Table, rating_record
+from stream.league.table import Table
 from stream.models.alert_rules import AlertRules
 from stream.numerics.layout import MARGIN, P_AWAY, P_DRAW, P_HOME
 from stream.numerics.tallies import LEAST_CHANCE
@@ -34,40 +34,46 @@ class Publisher:
 
     # Steps of a batch. Each takes its row's share of the engine's output.
 
-    def queued_result(self, entry: Entry, offset: int, watched: bool) -> None:
-        match, league, standings = entry.match, self._league, self._engine.standings
-        belief = next(self._engine.beliefs)
-        if entry.followed:
+    def queued_result(self, match: Match, followed: bool, offset: int, watched: bool) -> None:
+        engine, league = self._engine, self._league
+        belief = next(engine.beliefs)
+        if followed:
             belief = self.prematch[match.match_id]
         self.score(match, belief)
-        self.forecast(match, belief, offset, watched)
-        home, away = match.home, match.away
-        if type(home) is str and type(away) is str:
-            ratings = [
-                rating_record(league, home, next(standings), offset),
-                rating_record(league, away, next(standings), offset),
-            ]
-        else:
-            ratings = [rating_record(league, team, next(standings), offset) for team in match.teams]
-        self.ratings(ratings, match if watched else None, False, offset)
+        forecast = self.forecaster.finished(match, belief, offset)
+        self._outputs.append(forecast)
+        if watched or match.match_id in self.alerts.watches:
+            self.alerts.on_forecast(match, forecast, offset)
+        changed = []
+        for team in match.teams:
+            rating, sd, matches = next(engine.standings)
+            changed.append(Rating(SCHEMA_VERSION, offset, league, team, rating, sd, matches, forecast.time))
+        self.ratings(changed, match if watched else None, False, offset)
 
-    def queued_forecast(self, entry: Entry, offset: int, watched: bool) -> None:
-        self.fresh_forecast(entry, next(self._engine.beliefs), offset, watched)
+    def queued_forecast(self, match: Match, followed: bool, offset: int, watched: bool) -> None:
+        self.fresh_forecast(match, followed, next(self._engine.beliefs), offset, watched)
 
-    def queued_refresh(self, entry: Entry, offset: int, _: bool) -> None:
-        self.refresh(entry.match, next(self._engine.beliefs), offset)
+    def queued_refresh(self, match: Match, _followed: bool, offset: int, _watched: bool) -> None:
+        self.refresh(match, next(self._engine.beliefs), offset)
 
-    def followed_forecast(self, entry: Entry, offset: int, watched: bool) -> None:
-        self.forecast(entry.match, self.prematch[entry.match.match_id], offset, watched)
+    def followed_forecast(self, match: Match, _followed: bool, offset: int, watched: bool) -> None:
+        self.forecast(match, self.prematch[match.match_id], offset, watched)
+
+    def live_forecast(self, match: Match, _followed: bool, offset: int, _watched: bool) -> None:
+        forecast = self.forecaster.live(match, self.prematch[match.match_id], offset)
+        self._outputs.append(forecast)
+        self.alerts.on_live(match, forecast, offset)
 
     # What those steps, and a league that has rewritten its journal, publish.
 
-    def fresh_forecast(self, entry: Entry, belief: Belief, offset: int, watched: bool) -> None:
-        if entry.followed:
-            self.prematch[entry.match.match_id] = belief
+    def fresh_forecast(
+        self, match: Match, followed: bool, belief: Belief, offset: int, watched: bool
+    ) -> None:
+        if followed:
+            self.prematch[match.match_id] = belief
         else:
-            self.prematch.pop(entry.match.match_id, None)
-        self.forecast(entry.match, belief, offset, watched)
+            self.prematch.pop(match.match_id, None)
+        self.forecast(match, belief, offset, watched)
 
     def forecast(self, match: Match, belief: Belief, offset: int, watched: bool) -> None:
         forecast = self.forecaster.build(match, belief, offset)

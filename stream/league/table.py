@@ -36,22 +36,30 @@ class Table:
     def update(self, changed: list[Rating]) -> None:
         ratings, leader = self.ratings, self.leader
         was = None if leader is None else ratings[leader]
+        bar = -inf if was is None else was.rating + self._lead
+        contested = False
         for rating in changed:
             if rating.matches:
                 ratings[rating.team] = rating
             else:
                 del ratings[rating.team]
+            if rating.rating > bar or rating.team == leader:
+                contested = True
+        if contested:
+            self._contest(changed, was)
+
+    def _contest(self, changed: list[Rating], was: Rating | None) -> None:
         if was is None:
             self._crown(changed, -inf)
             return
-        top = ratings.get(was.team)
+        top = self.ratings.get(was.team)
         if top is None or top.matches < self._settled_after:
             self.elect()
-        elif top.rating < was.rating:
-            # The leader plays two in every n matches, so this search costs a constant on average.
-            self._crown(ratings.values(), top.rating + self._lead)
         else:
-            self._crown(changed, top.rating + self._lead)
+            # The leader plays two in every n matches, so searching all n when it falls costs a constant.
+            self._crown(
+                self.ratings.values() if top.rating < was.rating else changed, top.rating + self._lead
+            )
 
     def elect(self) -> None:
         self.leader = None

@@ -43,11 +43,13 @@ class EntryPoint(Generic[Arguments, Result]):
     always_compile: ClassVar[bool] = False
     """Set by a long-running process, which would rather compile at its start."""
 
+    releases_gil: ClassVar[bool] = True
+
     def __init__(self, function: Callable[Arguments, Result]) -> None:
         self.interpreted = function
-        self._budget = INTERPRETED_BUDGET
+        self._budget: float = INTERPRETED_BUDGET
 
-    def sized(self, work: int) -> Callable[Arguments, Result]:
+    def sized(self, work: float) -> Callable[Arguments, Result]:
         """The quicker way to do `work` more units."""
         self._budget -= work
         return self.interpreted if self._budget > 0 and not EntryPoint.always_compile else self.compiled
@@ -74,10 +76,16 @@ class EntryPoint(Generic[Arguments, Result]):
             chosen = numba.config.CACHE_DIR
             numba.config.CACHE_DIR = str(_cache_directory(chosen, Path(inspect.getfile(self.interpreted))))
             try:
-                compiled = numba.njit(cache=True, nogil=True, **_OPTIONS)(self.interpreted)
+                compiled = numba.njit(cache=True, nogil=self.releases_gil, **_OPTIONS)(self.interpreted)
             finally:
                 numba.config.CACHE_DIR = chosen
         return cast(Callable[Arguments, Result], compiled)
+
+
+class BriefEntryPoint(EntryPoint[Arguments, Result]):
+    """One that takes microseconds. Another thread could keep a released GIL for far longer than that."""
+
+    releases_gil = False
 
 
 def _cache_directory(chosen: str, source: Path) -> Path:

@@ -158,7 +158,7 @@ def test_a_correction_reaches_opponents_of_opponents_and_their_fixtures(preset):
 
 
 def test_only_ratings_that_changed_are_published_again():
-    driver = Driver("elo")
+    driver = Driver(None, model={"type": "elo"})
     driver.send(match(1, 0, "A", "B", (1, 0)), match(2, 1, "C", "D", (1, 0)))
     outputs = driver.send(match(1, 0, "A", "B", (0, 1)))
     assert [rating["team"] for rating in of_type("rating", outputs)] == ["A", "B"]
