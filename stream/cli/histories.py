@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from stream.analysis.history import History, Settings, fit, tapes
-from stream.cli.leagues import hint
+from stream.cli.leagues import hint, spelling
 from stream.cli.progress import progress
 from stream.cli.terminal import warn
-from stream.cli.what_if import _spelling
 from stream.events.errors import SkillstreamError
 from stream.files.reading import read_matches
 from stream.files.source import Source
@@ -64,7 +63,7 @@ def read_stored(redis: str, prefix: str, league: str | None, config: Config | No
 def fit_chosen(leagues: Sequence[League], typed: Sequence[str], settings: Settings) -> list[Fitted]:
     """Fits the leagues in which the teams `typed` play, or with none typed, all that have results."""
     everyone = {team for league in leagues for team in league.teams} if typed else set()
-    chosen = list(dict.fromkeys(_spelling(name, everyone) for name in typed))
+    chosen = list(dict.fromkeys(spelling(name, everyone) for name in typed))
     for name in chosen:
         if name not in everyone:
             raise SkillstreamError(f"there is no team {name!r}{hint(name, everyone)}")

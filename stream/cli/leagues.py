@@ -51,6 +51,15 @@ def stored_views(
     return views
 
 
+def spelling(name: str, known: Collection[str]) -> str:
+    """The known name that differs from `name` only in case or accents, if there is just one."""
+    if name in known:
+        return name
+    typed = fold(name)
+    alike = [other for other in known if fold(other) == typed]
+    return alike[0] if len(alike) == 1 else name
+
+
 def hint(name: str, known: Collection[str]) -> str:
     """The end of a message about an unknown name."""
     typed, folded = fold(name), {fold(other): other for other in sorted(known)}

@@ -3,13 +3,12 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 
-from stream.cli.leagues import hint
+from stream.cli.leagues import hint, spelling
 from stream.cli.tables import print_table
 from stream.events.errors import SkillstreamError
 from stream.events.inputs import members
 from stream.events.outputs import Forecast
 from stream.events.wire import MatchEvent, WireSide
-from stream.files.spellings import fold
 from stream.league.view import LeagueView
 
 
@@ -27,7 +26,7 @@ def find_sides(
     if fewest and not allow_new:
         everyone = {team for view in views for team in view.roster.teams}
         for name in fewest:
-            if _spelling(name, everyone) not in everyone:
+            if spelling(name, everyone) not in everyone:
                 raise SkillstreamError(f"there is no team {name!r}{hint(name, everyone)}")
         raise SkillstreamError(
             f"{typed[0]!r} and {typed[1]!r} are in different leagues, whose ratings do not compare"
@@ -41,16 +40,8 @@ def find_sides(
 
 
 def _players(side: str, teams: Collection[str]) -> list[str]:
-    whole = _spelling(side, teams)
-    return [whole] if whole in teams else [_spelling(name.strip(), teams) for name in side.split(" + ")]
-
-
-def _spelling(name: str, teams: Collection[str]) -> str:
-    if name in teams:
-        return name
-    typed = fold(name)
-    alike = [team for team in teams if fold(team) == typed]
-    return alike[0] if len(alike) == 1 else name
+    whole = spelling(side, teams)
+    return [whole] if whole in teams else [spelling(name.strip(), teams) for name in side.split(" + ")]
 
 
 def read_context(view: LeagueView, given: dict[str, str]) -> dict[str, str | float]:

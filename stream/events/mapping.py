@@ -1,5 +1,6 @@
 """The `[mapping]` section: how to read a vendor's own JSON as match events."""
 
+import difflib
 import re
 from collections.abc import Callable
 from functools import cached_property
@@ -10,6 +11,7 @@ from msgspec import Struct
 
 from stream.events.decoding import check_size
 from stream.events.errors import BadEvent
+from stream.events.wire import MatchEvent
 
 NATIVE: Final = "skillstream"
 """An event with this field is already in our own form, so history can share a topic with a vendor's feed."""
@@ -71,6 +73,8 @@ class FeedMapping(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
     def __post_init__(self) -> None:
         if both := self.fields.keys() & self.constants.keys():
             raise ValueError(f"`{min(both)}` is in both `fields` and `constants`")
+        for field in (*self.fields, *self.constants, *self.values):
+            _check_spelling(field)
         _ = self._getters  # A mistaken path is found now, not at the first record
 
     @cached_property
@@ -107,6 +111,13 @@ class FeedMapping(Struct, frozen=True, forbid_unknown_fields=True, dict=True):
             stopped = event.get("period") is None and len(self.clock.starts) > 1
             event["clock"] = None if stopped else self.clock.seconds_played(shown, event.get("period"))
         return event
+
+
+def _check_spelling(field: str) -> None:
+    """Any name may be context for some model, so only a near miss of one of ours is a mistake."""
+    for meant in difflib.get_close_matches(field.lower(), MatchEvent.__struct_fields__, n=1, cutoff=0.9):
+        if not field.startswith(meant):
+            raise ValueError(f"unknown field `{field}` (did you mean `{meant}`?)")
 
 
 def _as_text(value: Any) -> str:

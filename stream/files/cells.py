@@ -19,11 +19,11 @@ def _spellings(**meanings: str) -> dict[str, str]:
     return {word: meaning for meaning, words in meanings.items() for word in words.split()}
 
 
-TRUTHS: Final = _spellings(
+_TRUTHS: Final = _spellings(
     true="true t yes y 1 1.0 1,0 x wahr vrai verdadero vero waar verdadeiro",
     false="false f no n 0 0.0 0,0 falsch faux falso onwaar",
 )
-_WORDS: Final[dict[str, Mapping[str, str]]] = {
+WORDS: Final[dict[str, Mapping[str, str]]] = {
     "status": STATUSES
     | _spellings(finished="ft full_time final completed complete played ended", scheduled="ns not_started"),
     "winner": WINNERS | _spellings(home="h 1 home_win", away="a 2 away_win", draw="d x tie"),
@@ -31,7 +31,7 @@ _WORDS: Final[dict[str, Mapping[str, str]]] = {
     | _spellings(
         extra_time="aet et ot overtime", shootout="pen pens penalties so", retired="ret", walkover="w/o wo"
     ),
-    "neutral": TRUTHS,
+    "neutral": _TRUTHS,
 }
 _NUMBERS: Final = [name for name, kind in FIELDS.items() if kind.is_numeric() and name != "time"]
 _THOUSANDS_OR_DECIMALS: Final = r"^[-+]?[1-9]\d{0,2}[.,]\d{3}$"
@@ -45,8 +45,8 @@ _SEASON_LENGTH: Final = 400 * DAY
 def give_types(draft: Draft) -> None:
     _read_times(draft)
     _read_numbers(draft)
-    for name in filter(draft.has, _WORDS):
-        draft.set(**{name: _read_words(draft.rows[name], _WORDS[name])})
+    for name in filter(draft.has, WORDS):
+        draft.set(**{name: _read_words(draft.rows[name], WORDS[name])})
     if draft.has("neutral"):
         draft.flag(~pl.col("neutral").is_in(["true", "false"]), "neutral", "is not true or false")
         draft.set(neutral=pl.col("neutral") == "true")
@@ -90,10 +90,10 @@ def _read_numbers(draft: Draft) -> None:
         if numbers.null_count() > texts.null_count():
             draft.flag(unless_blank(name).is_not_null() & numbers.is_null(), name, "is not a number")
         if FIELDS[name].is_integer():
-            whole = numbers.cast(pl.Int64, strict=False)
-            draft.flag(numbers.ne_missing(whole), name, "is not a whole number")
             # A revision may have more digits than a float holds.
-            numbers = texts.cast(pl.Int64, strict=False).fill_null(whole)
+            whole = texts.cast(pl.Int64, strict=False).fill_null(numbers.cast(pl.Int64, strict=False))
+            draft.flag(numbers.ne_missing(whole.cast(pl.Float64)), name, "is not a whole number")
+            numbers = whole
         draft.set(**{name: numbers})
 
 

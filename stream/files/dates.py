@@ -18,8 +18,10 @@ _MONTHS: Final = "january february march april may june july august september oc
 _MONTH_NUMBERS: Final = {
     name[:length]: number for number, name in enumerate(_MONTHS.split(), 1) for length in (3, 4, len(name))
 }
-_FILLER: Final = re.compile(r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|\b(?:of|at)\b")
-_DATE_AND_CLOCK: Final = re.compile(r"(.*?\d)(?:[t ,_]+| at )(\d{1,2}(?::\d\d|h\d\d| ?[ap]\.?m?\b).*)")
+_FILLER: Final = re.compile(
+    r"\b(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*|(?<=\d)(?:st|nd|rd|th)\b|\b(?:of|at)\b|[年月日년월일]"
+)
+_DATE_AND_CLOCK: Final = re.compile(r"(.*?\d)(?:[t ,_]+| at )(\d{1,2}(?:[:h]\d\d|\.\d\d$| ?[ap]\.?m?\b).*)")
 _CLOCK: Final = re.compile(
     r"(?P<hour>\d{1,2})(?:[:.h](?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?)?"
     r" ?(?:(?P<half>[ap])\.?m?\.?)? ?(?P<utc>z|utc|gmt)? ?"

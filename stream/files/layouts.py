@@ -5,13 +5,14 @@ from typing import Final
 import polars as pl
 
 from stream.files import columns
+from stream.files.cells import WORDS
 from stream.files.draft import Draft, unless_blank
 from stream.files.frames import SIDES
 from stream.files.source import FileError
 from stream.files.winner_first import put_winner_at_home
 
 _TWO_SCORES: Final = r"^(\d+(?:[.,]\d+)?)\s*[-–—−:x]\s*(\d+(?:[.,]\d+)?)(?:\s*\(\d+\s*[-–:]\s*\d+\))?$"
-_WHOLE_DATE: Final = r"\d{8}|\d+[-/.]\w+[-/.]\d+|\d{4}.*\d:\d\d"
+_WHOLE_DATE: Final = r"^-?\d{8}|\d+[-/.]\w+[-/.]\d+|\d{4}.*\d:\d\d"
 _SPREADSHEET_DAY_ZERO: Final = r"^(1899-12-3[01]|1900-01-0[01])[ T]"
 _MIDNIGHT: Final = r"[ T]00:00:00(\.0+)?$"
 _UNKNOWN_CLOCK: Final = ["tba", "tbc", "tbd"]
@@ -73,13 +74,23 @@ def _read_result(draft: Draft) -> None:
     if draft.has("home_score") and draft.headings.get("winner", "").lower().endswith("id"):
         draft.drop("winner")  # The sides may be given by name
     if draft.has("winner"):
-        named = (pl.when(pl.col("winner") == pl.col(side)).then(pl.lit(side)) for side in SIDES)
-        word = pl.when(pl.col("winner").is_in([*SIDES, "draw"])).then("winner")
-        draft.set(winner=pl.coalesce(word, *named, "winner"))
+        _read_winners_names(draft)
         if draft.has("winner_score", "loser_score") and not draft.has("home_score"):
             for side, other in (SIDES, SIDES[::-1]):
                 lost = pl.col("winner") == other
                 draft.set(**{f"{side}_score": pl.when(lost).then("loser_score").otherwise("winner_score")})
+
+
+def _read_winners_names(draft: Draft) -> None:
+    """A is the team called A if names explain the whole column. Otherwise it is short for away."""
+    if draft.rows["winner"].is_in([*SIDES, "draw"]).all():
+        return
+    winner = pl.col("winner")
+    word = winner.str.to_lowercase().replace_strict(WORDS["winner"], default=None)
+    named = pl.coalesce(pl.when(winner == pl.col(side)).then(pl.lit(side)) for side in SIDES)
+    explained = named.is_not_null() | word.eq_missing("draw") | unless_blank("winner").is_null()
+    by_name = draft.rows.select(explained.all()).item()
+    draft.set(winner=pl.coalesce(*((named, word) if by_name else (word, named)), winner))
 
 
 def _split_score(draft: Draft) -> None:
