@@ -2,15 +2,13 @@
 
 import math
 import time as clock
-from collections.abc import Iterable, Mapping
-from datetime import date
-from os import PathLike
-from typing import TYPE_CHECKING, Any, Final, Self, TypeAlias
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Final, Self
 
 from msgspec.structs import replace
 
 from stream.api import saving
-from stream.api.values import plain
+from stream.api.values import Configuration, FilePath, Time, plain
 from stream.events import limits
 from stream.events.decoding import EventDecoder, who_won
 from stream.events.errors import BadEvent, SkillstreamError
@@ -22,14 +20,11 @@ from stream.league.processor import Processor
 from stream.league.quiet import QuietLeague
 from stream.league.view import USUAL_REST
 from stream.models import config as configuration
-from stream.models.config import Config
 from stream.numerics.layout import P_AWAY, P_DRAW, P_HOME
 
 if TYPE_CHECKING:
+    from stream.analysis.season import BracketOdds, SeasonOdds
     from stream.api.tables import Matches
-
-Time: TypeAlias = str | float | date
-FilePath: TypeAlias = str | PathLike[str]
 
 _FIRST_SERIAL: Final = (
     10**12
@@ -42,9 +37,7 @@ class Model:
     `config` is a TOML file, or the same tables as a dictionary. With neither it nor `preset`, `generic` runs.
     """
 
-    def __init__(
-        self, preset: str | None = None, *, config: FilePath | Mapping[str, Any] | Config | None = None
-    ):
+    def __init__(self, preset: str | None = None, *, config: Configuration = None):
         self.config = configuration.choose(preset, config)
         self._processor = Processor(self.config)
         self._decoder = EventDecoder(self.config.context_fields)
@@ -102,7 +95,7 @@ class Model:
         quiet.add(match)
         return match.match_id
 
-    def feed(self, matches: "Matches | Iterable[Mapping[str, Any]]") -> Self:
+    def feed(self, matches: "Matches") -> Self:
         """Learns from a pandas or polars frame, a file, or events as dictionaries, checking all first."""
         from stream.api.tables import read_events
 
@@ -163,17 +156,35 @@ class Model:
 
     def ratings(self, league: str | None = None) -> list[Rating]:
         """The table, best first."""
-        quiet = self._quiet(league)
-        quiet.settle()
+        quiet = self._settled(league)
         return [replace(rating, offset=0) for rating in self._processor.table(quiet.name)]
 
     def rating(self, team: str | int, league: str | None = None) -> Rating:
-        quiet = self._quiet(league)
-        quiet.settle()
+        quiet = self._settled(league)
         rating = quiet.league.publisher.table.ratings.get(quiet.league.aliases.get(str(team), str(team)))
         if rating is None:
             raise SkillstreamError(f"{team!r} has no rated match in league {quiet.name!r}")
         return replace(rating, offset=0)
+
+    def season_odds(
+        self, league: str | None = None, *, since: Time | None = None, **options: Any
+    ) -> "SeasonOdds":
+        """Plays out the rest of the season. `options` are those of `simulate`, such as `seasons` and `top`."""
+        from stream.analysis.season import SeasonOptions, season_odds
+
+        quiet = self._settled(league)
+        matches = [entry.match for entry in quiet.league.matches.values()]
+        chosen = SeasonOptions(since=None if since is None else parse_time(since), **options)
+        return season_odds(self._processor.view(quiet.name), matches, chosen)
+
+    def bracket_odds(
+        self, entrants: Sequence[str | None], league: str | None = None, **options: Any
+    ) -> "BracketOdds":
+        """Plays out a knockout in which neighbours in `entrants` meet. None is a bye."""
+        from stream.analysis.season import BracketOptions, bracket_odds
+
+        view = self._processor.view(self._settled(league).name)
+        return bracket_odds(view, entrants, BracketOptions(**options))
 
     @property
     def leagues(self) -> list[str]:
@@ -212,8 +223,13 @@ class Model:
             self._only = self._leagues[name] if len(self._leagues) == 1 else None
         return self._leagues[name]
 
+    def _settled(self, league: str | None) -> QuietLeague:
+        quiet = self._quiet(league)
+        quiet.settle()
+        return quiet
+
     def _apply(self, event: Event, now: float = math.inf) -> list[Output]:
-        self._quiet(event.league).settle()
+        self._settled(event.league)
         self._processor.apply(event, 0, now)
         return self._processor.take()
 

@@ -1,10 +1,18 @@
-"""Python's and numpy's own values, as an event in JSON would have them."""
+"""The values that callers pass, and their plain forms as an event in JSON would have them."""
 
 from collections.abc import Mapping
 from datetime import date
-from typing import Any, Final
+from os import PathLike
+from typing import Any, Final, TypeAlias
 
 import numpy as np
+
+from stream.models.config import Config
+
+Time: TypeAlias = str | float | date
+FilePath: TypeAlias = str | PathLike[str]
+Configuration: TypeAlias = FilePath | Mapping[str, Any] | Config | None
+"""A TOML file, the same tables as a dictionary, or what `tune` made."""
 
 _PLAIN: Final = frozenset({str, int, float, bool, type(None)})
 
