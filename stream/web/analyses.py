@@ -10,16 +10,16 @@ from stream.analysis.season import SeasonOdds, SeasonOptions, season_odds
 from stream.events.errors import SkillstreamError
 from stream.events.outputs import Forecast
 from stream.league.view import LeagueView
-from stream.models.sport import Format, format_of
-from stream.web.board import Board
+from stream.models.config import Config
+from stream.models.sport import format_of
 from stream.web.endpoint import Endpoint
 from stream.web.histories import Histories
 from stream.web.jobs import Jobs, TimeLimit
 from stream.web.lookup import find_board, find_team
 from stream.web.model import ReadModel
-from stream.web.queries import FormatQuery, OddsQuery, TeamQuery, WhatIfQuery
+from stream.web.queries import OddsQuery, TeamQuery, TimingQuery, WhatIfQuery
 from stream.web.refusal import Refusal
-from stream.web.resources import TeamHistory
+from stream.web.resources import TeamHistory, Timing
 from stream.web.state import StateSource
 
 _decode_context: Final = msgspec.json.Decoder(dict[str, str | float | bool]).decode
@@ -29,6 +29,7 @@ class Analyses:
     def __init__(self, model: ReadModel, state: StateSource) -> None:
         self._model = model
         self._state = state
+        self._configs: Jobs[Config] = Jobs(remembered=1)
         self._views: Jobs[LeagueView] = Jobs(remembered=16)
         self._histories: Jobs[Histories] = Jobs(remembered=2)
         self._odds: Jobs[SeasonOdds] = Jobs(remembered=16)
@@ -36,7 +37,7 @@ class Analyses:
 
     def endpoints(self) -> list[Endpoint]:
         tables = [Endpoint.of(self.history, "points"), Endpoint.of(self.odds, "teams")]
-        return [Endpoint.of(self.forecast), Endpoint.of(self.format), *tables]
+        return [Endpoint.of(self.forecast), Endpoint.of(self.timing), *tables]
 
     async def forecast(self, query: WhatIfQuery) -> Forecast:
         """A what-if forecast for any two rated teams."""
@@ -47,7 +48,7 @@ class Analyses:
             context: dict[str, Any] = _decode_context(query.context)
         except msgspec.DecodeError as error:
             raise SkillstreamError(f"context must be a flat JSON object: {error}") from None
-        view = await self._view(board)
+        view = await self._views.run(board.league, board.version, lambda: self._state.view(board.league))
         if unknown := context.keys() - {"season", *view.model.fields}:
             raise SkillstreamError(f"this league's model does not read {min(unknown)!r}")
         async with self._reading:
@@ -55,11 +56,12 @@ class Analyses:
                 view.forecast, query.home, query.away, time=query.time, neutral=query.neutral, context=context
             )
 
-    async def format(self, query: FormatQuery) -> Format | None:
-        """The periods and rules of the league's sport, or null if its model names none."""
-        sport = query.sport or (await self._view(find_board(self._model, query))).model.sport
+    async def timing(self, query: TimingQuery) -> Timing | None:
+        """The periods of the league's sport, or null if its model names none."""
+        league = find_board(self._model, query).league
+        sport = query.sport or (await self._configs.run(None, 0, self._state.config)).model_for(league).sport
         try:
-            return None if sport is None else format_of(sport)
+            return None if sport is None else msgspec.convert(format_of(sport), Timing, from_attributes=True)
         except ValueError as error:
             raise SkillstreamError(str(error)) from None
 
@@ -89,6 +91,3 @@ class Analyses:
             return await asyncio.to_thread(season_odds, state.view, matches, options, TimeLimit())
 
         return await self._odds.run((board.league, query), board.version, simulate)
-
-    async def _view(self, board: Board) -> LeagueView:
-        return await self._views.run(board.league, board.version, lambda: self._state.view(board.league))

@@ -85,7 +85,9 @@ class Board:
 
     def match(self, match_id: str) -> MatchDetail | None:
         forecasts = (matches.get(match_id) for matches in self._stages.values())
-        return next((self._detail(forecast) for forecast in forecasts if forecast), None)
+        return next(
+            (MatchDetail(forecast, self._curve(match_id)) for forecast in forecasts if forecast), None
+        )
 
     def ratings_of(self, team: str) -> list[RatingPoint]:
         return list(self._ratings[team])
@@ -94,20 +96,21 @@ class Board:
         live, upcoming = len(self._stages["live"]), len(self._stages["upcoming"])
         return LeagueSummary(self.league, len(self.standings), live, upcoming)
 
-    def overview(self) -> Overview:
+    def overview(self, *, curves: bool = True) -> Overview:
+        def details(stage: Stage, count: int) -> list[MatchDetail]:
+            # Latest first, so that matches which a feed never finished cannot crowd out today's.
+            latest = islice(reversed(self._stages[stage]), count)
+            return [MatchDetail(match, self._curve(match.match_id) if curves else []) for match in latest]
+
         return Overview(
             league=self.league,
             teams=len(self.standings),
             ratings=list(self.standings.between(0, 200)),
-            # Latest first, so that matches which a feed never finished cannot crowd out today's.
-            live=[self._detail(forecast) for forecast in islice(reversed(self._stages["live"]), 100)],
+            live=details("live", 100),
             upcoming=list(islice(self.matches("upcoming"), 50)),
-            past=[self._detail(forecast) for forecast in islice(self.matches("past"), 20)],
+            past=details("past", 20),
             alerts=list(islice(reversed(self.alerts), 50)),
         )
-
-    def _detail(self, forecast: Forecast) -> MatchDetail:
-        return MatchDetail(forecast, self._curve(forecast.match_id))
 
     def _curve(self, match_id: str) -> list[CurvePoint]:
         past = self._past_curves.get(match_id)

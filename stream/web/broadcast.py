@@ -107,9 +107,9 @@ class Broadcast:
     def _snapshot(self, league: str | None) -> bytes:
         if league is None:
             boards = heapq.nlargest(SNAPSHOT_LEAGUES, self._model.boards.values(), attrgetter("updated_at"))
+            snapshot = Snapshot([board.overview(curves=False) for board in boards])
         else:
-            boards = [self._model.board(league)]
-        snapshot = Snapshot([board.overview() for board in boards])
+            snapshot = Snapshot([self._model.board(league).overview()])
         return frame("snapshot", snapshot, self._log.event_id(self._log.end))
 
 

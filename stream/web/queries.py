@@ -51,7 +51,7 @@ class WhatIfQuery(LeagueQuery, kw_only=True, frozen=True):
     context: Annotated[str, Meta(max_length=2_000, description='JSON, such as {"surface": "clay"}.')] = "{}"
 
 
-class FormatQuery(LeagueQuery, kw_only=True, frozen=True):
+class TimingQuery(LeagueQuery, kw_only=True, frozen=True):
     sport: Annotated[Name | None, Meta(description="As a forecast names it; by default the model's.")] = None
 
 

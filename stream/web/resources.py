@@ -130,3 +130,13 @@ class Calibration(Struct):
 
     scores: Scores | None
     bins: list[Bin]
+
+
+class Timing(Struct):
+    """How a sport's matches are timed, and what their `clock` counts."""
+
+    periods: int
+    minutes: float
+    overtime_periods: int
+    overtime_minutes: float
+    clock: str

@@ -32,6 +32,7 @@ class LeagueState(NamedTuple):
 
 
 class StateSource(Protocol):
+    async def config(self) -> Config: ...
     async def view(self, league: str) -> LeagueView: ...
     async def league(self, league: str) -> LeagueState: ...
 
@@ -41,6 +42,9 @@ class EmbeddedState:
 
     def __init__(self, processor: Processor) -> None:
         self._processor = processor
+
+    async def config(self) -> Config:
+        return self._processor.config
 
     async def view(self, league: str) -> LeagueView:
         return self._processor.view(league)
@@ -53,6 +57,9 @@ class RedisState:
     def __init__(self, url: str, topics: Topics) -> None:
         self._url = url
         self._topics = topics
+
+    async def config(self) -> Config:
+        return await self._read(StateReader.config)
 
     async def view(self, league: str) -> LeagueView:
         return await self._read(lambda reader: reader.view(league))

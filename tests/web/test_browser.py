@@ -3,6 +3,7 @@
 import csv
 import shutil
 import time
+from concurrent.futures import ThreadPoolExecutor
 from urllib.parse import urlencode
 
 import pytest
@@ -64,6 +65,11 @@ def page(browser):
     assert faults == []
 
 
+def publish(service, events):
+    with ThreadPoolExecutor() as threads:  # Playwright has this thread's event loop
+        threads.submit(service.send, events).result()
+
+
 def visit(page, process, **place):
     page.goto(f"{process.url}#{urlencode(place)}")
     page.evaluate("window.neverReloaded = true")
@@ -74,20 +80,20 @@ def percent(locator):
 
 
 def test_a_published_goal_moves_the_page_without_a_reload(service, web, page):
-    service.send([live(minute, league="goal") for minute in (0, 10, 20)])
+    publish(service, [live(minute, league="goal") for minute in (0, 10, 20)])
     visit(page, web, league="goal")
     card = page.locator(".card")
     expect(card.locator(".clock")).to_have_text("20′")
     chance, picture = percent(card.locator(".home .chance")), card.locator("canvas").screenshot()
 
-    service.send([live(23, 1, league="goal")])
+    publish(service, [live(23, 1, league="goal")])
     expect(card.locator(".score")).to_have_text(["1", "0"])
     expect(card.locator(".incidents .goal")).to_contain_text("23′")
     expect(page.locator("#alerts .raised")).not_to_have_count(0)
     assert percent(card.locator(".home .chance")) > chance + 15
     assert card.locator("canvas").screenshot() != picture
 
-    service.send([live(25, 0, league="goal", away_red=1), result("m", 0, 2, league="goal")])
+    publish(service, [live(25, 0, league="goal", away_red=1), result("m", 0, 2, league="goal")])
     expect(card.locator(".incidents li")).to_have_class(["red away", "disallowed home"])
     expect(page.locator("#alerts .retracted")).not_to_have_count(0)
     expect(page.locator("#results .final")).to_have_text("0–2")
@@ -97,8 +103,8 @@ def test_a_published_goal_moves_the_page_without_a_reload(service, web, page):
 
 def test_the_page_says_when_web_is_down_and_comes_back_whole(service, page):
     command = ("web", "--port", free_port())
-    service.send([result("old", 2, 0, league="restart"), live(5, 0, day=2, league="restart")])
-    service.send([live(10, 1, day=2, league="restart")])
+    publish(service, [result("old", 2, 0, league="restart"), live(5, 0, day=2, league="restart")])
+    publish(service, [live(10, 1, day=2, league="restart")])
     with running(*command, environment=service.environment) as first:
         visit(page, first, league="restart")
         expect(page.locator(".card .score")).to_have_text(["1", "0"])
@@ -106,7 +112,7 @@ def test_the_page_says_when_web_is_down_and_comes_back_whole(service, page):
         first.kill()
     expect(page.locator("#warning")).to_contain_text("Connection lost")
 
-    service.send([live(30, 1, 1, day=2, league="restart")])
+    publish(service, [live(30, 1, 1, day=2, league="restart")])
     with running(*command, environment=service.environment):
         expect(page.locator(".card .score")).to_have_text(["1", "1"])
         expect(page.locator("#health")).to_have_text("Live")
@@ -118,8 +124,8 @@ def test_the_page_says_when_web_is_down_and_comes_back_whole(service, page):
 
 def test_hostile_names_stay_text_in_the_page_and_in_exports(service, web, page):
     names = {"league": "<b>&team=x#", "home": SCRIPT, "away": FORMULA}
-    service.send([result("old", 1, 0, **names), match("next", day=9, **names)])
-    service.send([live(1, day=2, **names), live(40, 0, 2, day=2, **names)])
+    publish(service, [result("old", 1, 0, **names), match("next", day=9, **names)])
+    publish(service, [live(1, day=2, **names), live(40, 0, 2, day=2, **names)])
     visit(page, web, league=names["league"])
     expect(page.locator("#ratings tbody th")).to_have_text([SCRIPT, FORMULA])
     for place in ("#live", "#fixtures", "#results", "#alerts", "#odds", "#what-if"):
@@ -169,7 +175,7 @@ def test_a_silent_feed_with_a_match_in_play_is_called_stale(service, web, page):
     producer.flush()
     visit(page, web, league="stale")
     expect(page.locator("#warning")).to_contain_text("No news for 10 min")
-    service.send([live(2, league="stale")])
+    publish(service, [live(2, league="stale")])
     expect(page.locator("#health")).to_have_text("Live")
 
 

@@ -47,7 +47,8 @@ def simulated_script(seed: int, teams: int, first_revision: int = 0) -> Script:
     season = simulated.season(league=LEAGUE, teams=teams, seed=seed)
 
     def cue(wait: float, event: simulated.Fields) -> Cue:
-        return Cue(wait, (LEAGUE.encode(), encode(event | {"revision": first_revision + event["revision"]})))
+        event = event | {"revision": first_revision + event["revision"], NATIVE: 1}
+        return Cue(wait, (LEAGUE.encode(), encode(event)))
 
     moments = pairwise([season.play[0], *season.play])
     return Script(

@@ -7,7 +7,8 @@ import { useFeed } from "./stream.js";
 import { TeamPage } from "./team.js";
 import { html, render, useEffect, useState } from "./ui.js";
 
-const busiest = (leagues) => [...leagues].sort((a, b) => b.live - a.live || b.upcoming - a.upcoming)[0].league;
+const busiest = (leagues) =>
+  [...leagues].sort((a, b) => b.live - a.live || b.upcoming - a.upcoming)[0].league;
 
 function App() {
   const route = useRoute();
@@ -28,13 +29,14 @@ function App() {
   const state = health(feed);
   return html`
     <${Header} leagues=${leagues} current=${name} state=${state} />
-    <main class=${state.warning ? "stale" : ""}><${Page} league=${feed.league} team=${route.team} /></main>
+    <main class=${state.warning ? "stale" : ""}><${Page} league=${feed.league} status=${feed.status} team=${route.team} /></main>
   `;
 }
 
-function Page({ league, team }) {
+function Page({ league, status, team }) {
   if (!league) {
-    return html`<p class="empty page">Waiting for the first match. Send some with <code>skillstream publish</code>.</p>`;
+    const empty = status?.connection === "connected" && !status.leagues;
+    return html`<p class="empty page">${empty ? "No match has been published yet." : "Loading…"}</p>`;
   }
   return team
     ? html`<${TeamPage} key=${team} league=${league} team=${team} />`

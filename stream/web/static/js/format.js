@@ -1,17 +1,17 @@
-const dayAndTime = new Intl.DateTimeFormat(undefined, {
-  weekday: "short",
-  day: "numeric",
-  month: "short",
-  hour: "2-digit",
-  minute: "2-digit",
-  hourCycle: "h23",
-});
+const KICK_OFF = { day: "numeric", month: "short", hour: "2-digit", minute: "2-digit", hourCycle: "h23" };
+const thisYear = new Intl.DateTimeFormat(undefined, { ...KICK_OFF, weekday: "short" });
+const otherYear = new Intl.DateTimeFormat(undefined, { ...KICK_OFF, year: "numeric" });
 // A time at midnight UTC was given as a plain date, which no time zone should shift.
 const dayOnly = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeZone: "UTC" });
 
 export const date = (time) => dayOnly.format(new Date(time));
-export const when = (time) => (time.endsWith("T00:00:00Z") ? date(time) : dayAndTime.format(new Date(time)));
 export const count = (number) => number.toLocaleString();
+
+export function when(time) {
+  if (time.endsWith("T00:00:00Z")) return date(time);
+  const moment = new Date(time);
+  return (moment.getFullYear() === new Date().getFullYear() ? thisYear : otherYear).format(moment);
+}
 
 export function percent(chance) {
   if (chance > 0 && chance < 0.005) return "<1%";
@@ -27,12 +27,14 @@ export function age(seconds) {
 }
 
 /** "67′" in a sport that counts minutes through the match, and otherwise "P3 07:30". */
-export function clock({ period, clock: seconds }, format) {
+export function clock({ period, clock: seconds }, timing) {
   if (seconds == null) return period == null ? "" : `P${period}`;
   const minutes = Math.floor(seconds / 60);
-  if (format?.periods === 2 && format.clock === "within_period" && period <= 2 + format.overtime_periods) {
-    const { minutes: half, overtime_minutes: extra } = format;
-    const [before, length] = period <= 2 ? [(period - 1) * half, half] : [2 * half + (period - 3) * extra, extra];
+  const halves = timing?.periods === 2 && timing.clock === "within_period";
+  if (halves && period != null && period <= 2 + timing.overtime_periods) {
+    const { minutes: half, overtime_minutes: extra } = timing;
+    const [before, length] =
+      period <= 2 ? [(period - 1) * half, half] : [2 * half + (period - 3) * extra, extra];
     return minutes > length ? `${before + length}+${minutes - length}′` : `${before + minutes}′`;
   }
   const time = `${minutes}:${String(Math.floor(seconds % 60)).padStart(2, "0")}`;

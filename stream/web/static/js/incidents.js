@@ -10,7 +10,8 @@ export function incidents(curve) {
       const now = point[`${side}_score`] ?? score;
       if (now > score) goals.push({ kind: "goal", side, index, score: now });
       for (const goal of now < score ? goals : []) if (goal.score > now) goal.kind = "disallowed";
-      if (index && point[`${side}_red`] > (curve[index - 1][`${side}_red`] ?? 0)) found.push({ kind: "red", side, index });
+      if (index && point[`${side}_red`] > (curve[index - 1][`${side}_red`] ?? 0))
+        found.push({ kind: "red", side, index });
       score = now;
     });
     if (score > MOST_GOALS) return [];

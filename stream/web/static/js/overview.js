@@ -9,6 +9,7 @@ import { WhatIf } from "./panels/what-if.js";
 import { html } from "./ui.js";
 
 const ROWS = 9;
+const SECTIONS = { alerts: "Alerts", fixtures: "Fixtures", results: "Results", ratings: "Ratings" };
 
 export function Overview({ league }) {
   const query = { league: league.league };
@@ -17,6 +18,12 @@ export function Overview({ league }) {
   const results = league.past.slice(0, ROWS).map(({ forecast }) => forecast);
   return html`
     <h1 class="unseen">${league.league}</h1>
+    <nav class="choices jumps" aria-label="Sections">
+      ${Object.entries(SECTIONS).map(
+        ([id, name]) =>
+          html`<button onClick=${() => document.getElementById(id).scrollIntoView()}>${name}</button>`,
+      )}
+    </nav>
     <div class="desk">
       <div class="wide">
         <${LiveMatches} league=${league} />

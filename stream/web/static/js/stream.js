@@ -24,8 +24,12 @@ class Feed {
     this.listen("status", (status) => (this.status = status));
     this.expectNews();
     if (!this.name) return;
-    this.listen("snapshot", ({ leagues }) => (this.league = new League(leagues[0], (this.league?.version ?? 0) + 1)));
-    for (const change of ["forecast", "rating", "alert"]) this.listen(change, (data) => this.league[change](data));
+    this.listen(
+      "snapshot",
+      ({ leagues }) => (this.league = new League(leagues[0], (this.league?.version ?? 0) + 1)),
+    );
+    for (const change of ["forecast", "rating", "alert"])
+      this.listen(change, (data) => this.league[change](data));
   }
 
   listen(event, apply) {

@@ -1,6 +1,6 @@
 import { useApi } from "./api.js";
 import { RatingChart } from "./charts/rating.js";
-import { count, date } from "./format.js";
+import { count, date, members } from "./format.js";
 import { Fixtures, Results } from "./panels/match-lists.js";
 import { Empty, Facts, Movement, Panel } from "./panels/parts.js";
 import { link } from "./route.js";
@@ -11,20 +11,25 @@ const SPANS = { "1 year": 1, "5 years": 5, All: Infinity };
 export function TeamPage({ league, team }) {
   const query = { league: league.league, team };
   const { data: detail, error } = useApi("team", query, league.version);
+  const playing = league.live
+    .map(({ forecast }) => forecast)
+    .filter(({ home, away }) => [...members(home), ...members(away)].includes(team));
   return html`
     <div class="team">
       <a class="back" href=${link({ league: league.league })}>← All of <bdi>${league.league}</bdi></a>
       <h1>${team}</h1>
-      ${detail
-        ? html`
+      ${
+        detail
+          ? html`
             <${Summary} ...${detail} />
             <${History} query=${query} detail=${detail} />
             <div class="pair">
-              <${Fixtures} matches=${[...detail.live, ...detail.upcoming]} />
+              <${Fixtures} matches=${[...playing, ...detail.upcoming]} />
               <${Results} matches=${detail.past} />
             </div>
           `
-        : html`<${Empty}>${error ?? "Loading…"}<//>`}
+          : html`<${Empty}>${error ?? "Loading…"}<//>`
+      }
     </div>
   `;
 }
@@ -53,7 +58,7 @@ function History({ query, detail }) {
     </div>
   `;
   return html`
-    <${Panel} id="history" title="Rating over time" tools=${buttons} csv=${data && ["history", query]}>
+    <${Panel} id="history" title="Rating over time" hint=${!data && !error && "smoothing…"} tools=${buttons} csv=${data && ["history", query]}>
       <${RatingChart} points=${points} years=${SPANS[span]} team=${query.team} />
       <p class="note">
         The live rating is what was known after each match. The smoothed one also uses later matches. Bands span

@@ -7,7 +7,10 @@ const systemTheme = () => (systemDark.matches ? "dark" : "light");
 /** Follows the system until the reader chooses otherwise. Returns the theme, and a function to flip it. */
 export function useTheme() {
   const [theme, setTheme] = useState(() => localStorage.getItem(KEY) ?? systemTheme());
-  useEffect(() => systemDark.addEventListener("change", () => setTheme(localStorage.getItem(KEY) ?? systemTheme())), []);
+  useEffect(
+    () => systemDark.addEventListener("change", () => setTheme(localStorage.getItem(KEY) ?? systemTheme())),
+    [],
+  );
   useLayoutEffect(() => {
     document.documentElement.style.colorScheme = theme;
     dispatchEvent(new Event("themechange"));

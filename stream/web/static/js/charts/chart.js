@@ -17,12 +17,15 @@ export function colour(name, opacity = 1) {
 
 export const axis = (settings) => ({
   stroke: () => colour("muted"),
-  font: "11px system-ui, sans-serif",
-  labelFont: "11px system-ui, sans-serif",
+  font: "11px Inter, system-ui, sans-serif",
+  labelFont: "11px Inter, system-ui, sans-serif",
   grid: { stroke: () => colour("line"), width: 1 },
   ticks: { show: false },
   ...settings,
 });
+
+/** A series that is not drawn, and only bounds a band. */
+export const edge = () => ({ width: 0, points: { show: false } });
 
 /** `options` is called once. `data` is in uPlot's form, and should keep its identity until it changes. */
 export function Chart({ kind, label, options, data }) {

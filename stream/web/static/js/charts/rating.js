@@ -1,6 +1,6 @@
 import { date } from "../format.js";
 import { html, useMemo, useState } from "../ui.js";
-import { Chart, axis, colour } from "./chart.js";
+import { Chart, axis, colour, edge } from "./chart.js";
 
 const YEAR_SECONDS = 365.25 * 86400;
 const CURVES = [
@@ -20,7 +20,9 @@ function visible(points, years) {
 const columns = (points) => [
   points.map(seconds),
   ...CURVES.flatMap(({ mean, sd }) =>
-    [0, 1, -1].map((sds) => points.map((point) => (point[mean] == null ? null : point[mean] + sds * (point[sd] ?? 0)))),
+    [0, 1, -1].map((sds) =>
+      points.map((point) => (point[mean] == null ? null : point[mean] + sds * (point[sd] ?? 0))),
+    ),
   ),
 ];
 
@@ -28,7 +30,6 @@ export function RatingChart({ points, years, team }) {
   const [pointed, setPointed] = useState(null);
   const shown = useMemo(() => visible(points, years), [points, years]);
   const data = useMemo(() => columns(shown), [shown]);
-  const edge = () => ({ width: 0, points: { show: false } });
   const options = () => ({
     padding: [10, 12, 0, 0],
     axes: [axis({ size: 44, space: 70 }), axis({ size: 44, values: (_, splits) => splits.map(String) })],
@@ -40,7 +41,10 @@ export function RatingChart({ points, years, team }) {
         edge(),
       ]),
     ],
-    bands: CURVES.map(({ tone }, index) => ({ series: [3 * index + 2, 3 * index + 3], fill: () => colour(tone, 0.14) })),
+    bands: CURVES.map(({ tone }, index) => ({
+      series: [3 * index + 2, 3 * index + 3],
+      fill: () => colour(tone, 0.14),
+    })),
     cursor: { y: false, points: { show: false } },
     hooks: { setCursor: [(plot) => setPointed(plot.cursor.idx)] },
   });

@@ -1,10 +1,11 @@
 // A match's chances as stacked areas: home from the top, away from the bottom, the draw between.
 import { html, useMemo, useRef } from "../ui.js";
-import { Chart, axis, colour, dot } from "./chart.js";
+import { Chart, axis, colour, dot, edge } from "./chart.js";
 
 /** Where each point lies along the match, never going back. A feed with no clock gets even steps. */
 function positions(curve) {
-  if (!curve.some(({ progress }) => progress > 0)) return curve.map((_, index) => index / Math.max(20, curve.length - 1));
+  if (!curve.some(({ progress }) => progress > 0))
+    return curve.map((_, index) => index / Math.max(20, curve.length - 1));
   let last = -1;
   return curve.map(({ progress }) => (last = Math.max(last + 1e-4, progress ?? 0)));
 }
@@ -16,7 +17,12 @@ function mark(plot, { kind, side, index }) {
     const unit = uPlot.pxRatio;
     plot.ctx.save();
     plot.ctx.fillStyle = colour("card");
-    plot.ctx.fillRect(plot.valToPos(x, "x", true) - 3 * unit, plot.valToPos(y, "y", true) - 5 * unit, 7 * unit, 10 * unit);
+    plot.ctx.fillRect(
+      plot.valToPos(x, "x", true) - 3 * unit,
+      plot.valToPos(y, "y", true) - 5 * unit,
+      7 * unit,
+      10 * unit,
+    );
     plot.ctx.restore();
   } else {
     const [fill, stroke] = kind === "goal" ? [side, "surface"] : ["surface", "muted"];
@@ -27,10 +33,10 @@ function mark(plot, { kind, side, index }) {
 export function WinChart({ curve, events, label, onPoint }) {
   const marks = useRef();
   marks.current = events;
-  const data = useMemo(
-    () => [positions(curve), curve.map(({ p_home }) => 1 - p_home), curve.map(({ p_away }) => p_away)],
-    [curve],
-  );
+  const data = useMemo(() => {
+    const borders = [curve.map(({ p_home }) => 1 - p_home), curve.map(({ p_away }) => p_away)];
+    return [positions(curve), ...borders, ...borders];
+  }, [curve]);
   const area = (side, fillTo) => ({
     stroke: () => colour(side),
     fill: () => colour(side, 0.26),
@@ -45,7 +51,8 @@ export function WinChart({ curve, events, label, onPoint }) {
       axis({ size: 0, splits: () => [0, 0.5, 1], values: () => [] }),
       axis({ size: 0, splits: () => [0, 0.5, 1], values: () => [] }),
     ],
-    series: [{}, area("home", 1), area("away", 0)],
+    series: [{}, edge(), edge(), area("home", 1), area("away", 0)],
+    bands: [{ series: [1, 2], fill: () => colour("draw", 0.45) }],
     cursor: { y: false, drag: { x: false }, points: { show: false } },
     hooks: {
       draw: [(plot) => marks.current.forEach((event) => mark(plot, event))],

@@ -27,20 +27,23 @@ function expectation(match) {
 
 export const Fixtures = ({ matches, download }) => html`
   <${Panel} id="fixtures" title="Coming up" hint="chances, %" csv=${download && ["matches", download]}>
-    ${matches.length
-      ? html`<ol class="matches">
+    ${
+      matches.length
+        ? html`<ol class="matches">
           ${matches.map(
             (match) => html`
               <${Row} key=${match.match_id} match=${match} note=${expectation(match)}><${Chances} chances=${match} /><//>
             `,
           )}
         </ol>`
-      : html`<${Empty}>No match is scheduled.<//>`}
+        : html`<${Empty}>No match is scheduled.<//>`
+    }
   <//>
 `;
 
 function Result({ match }) {
-  if (match.status !== "finished") return html`<${Row} match=${match}><span class="tag">${ending(match)}</span><//>`;
+  if (match.status !== "finished")
+    return html`<${Row} match=${match}><span class="tag">${ending(match)}</span><//>`;
   const given = match.prematch?.[`p_${match.finish === "shootout" ? "draw" : match.winner}`];
   const notes = [match.finish && ending(match), given != null && `was given ${percent(given)}`];
   return html`
@@ -53,10 +56,12 @@ function Result({ match }) {
 
 export const Results = ({ matches, download }) => html`
   <${Panel} id="results" title="Results" csv=${download && ["matches", download]}>
-    ${matches.length
-      ? html`<ol class="matches">
+    ${
+      matches.length
+        ? html`<ol class="matches">
           ${matches.map((match) => html`<${Result} key=${match.match_id} match=${match} />`)}
         </ol>`
-      : html`<${Empty}>No match has finished.<//>`}
+        : html`<${Empty}>No match has finished.<//>`
+    }
   <//>
 `;

@@ -28,8 +28,9 @@ export function SeasonOdds({ league }) {
   `;
   return html`
     <${Panel} id="odds" title="Season odds" hint=${data && `${count(data.remaining)} matches left`} csv=${data && ["odds", query]}>
-      ${data
-        ? html`<table>
+      ${
+        data
+          ? html`<table>
             <thead>
               <tr>
                 <th class="name">Team</th>
@@ -39,7 +40,8 @@ export function SeasonOdds({ league }) {
             </thead>
             <tbody>${data.teams.slice(0, 40).map(row)}</tbody>
           </table>`
-        : html`<${Empty}>${error ?? "Simulating…"}<//>`}
+          : html`<${Empty}>${error ?? "Simulating…"}<//>`
+      }
     <//>
   `;
 }

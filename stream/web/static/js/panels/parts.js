@@ -22,7 +22,8 @@ export const Empty = ({ children }) => html`<p class="empty">${children}</p>`;
 
 export const Side = ({ league, side }) =>
   members(side).map(
-    (team, index) => html`${index ? " + " : ""}<a href=${link({ league, team })} title=${team}><bdi>${team}</bdi></a>`,
+    (team, index) =>
+      html`${index ? " + " : ""}<a href=${link({ league, team })} title=${team}><bdi>${team}</bdi></a>`,
   );
 
 export const Facts = ({ facts }) => html`
@@ -43,7 +44,9 @@ const OUTCOMES = ["home", "draw", "away"];
 
 /** Home, draw and away as one bar. */
 export function Chances({ chances }) {
-  const shares = OUTCOMES.map((outcome) => [outcome, chances[`p_${outcome}`]]).filter(([, share]) => share > 0.001);
+  const shares = OUTCOMES.map((outcome) => [outcome, chances[`p_${outcome}`]]).filter(
+    ([, share]) => share > 0.001,
+  );
   const label = shares.map(([outcome, share]) => `${outcome} ${percent(share)}`).join(", ");
   return html`
     <div class="chances" role="img" aria-label=${label} title=${label}>

@@ -28,8 +28,9 @@ export function Ratings({ league }) {
   const csv = ["ratings", { league: league.league, limit: 10000 }];
   return html`
     <${Panel} id="ratings" title="Ratings" hint=${uncertain && "± one standard deviation"} csv=${csv}>
-      ${rows.length
-        ? html`<table>
+      ${
+        rows.length
+          ? html`<table>
             <thead>
               <tr>
                 <th class="rank">#</th>
@@ -41,9 +42,12 @@ export function Ratings({ league }) {
             </thead>
             <tbody>${rows.map(row)}</tbody>
           </table>`
-        : html`<${Empty}>Ratings appear with the first result.<//>`}
-      ${league.ratings.length > SHORT &&
-      html`<button class="more" onClick=${() => setLong(!long)}>${long ? "Show fewer" : "Show more"}</button>`}
+          : html`<${Empty}>Ratings appear with the first result.<//>`
+      }
+      ${
+        league.ratings.length > SHORT &&
+        html`<button class="more" onClick=${() => setLong(!long)}>${long ? "Show fewer" : "Show more"}</button>`
+      }
     <//>
   `;
 }

@@ -7,7 +7,11 @@ export function WhatIf({ league }) {
   const teams = league.ratings.map(({ team }) => team);
   const [chosen, setChosen] = useState({ neutral: false });
   const match = { home: teams[0], away: teams[1], ...chosen };
-  const { data, error } = useApi("forecast", teams.length > 1 && { league: league.league, ...match }, league.version);
+  const { data, error } = useApi(
+    "forecast",
+    teams.length > 1 && { league: league.league, ...match },
+    league.version,
+  );
   const picker = (side, label) => html`
     <label>
       <span class="key ${side}">${label}</span>
@@ -19,15 +23,17 @@ export function WhatIf({ league }) {
   const setVenue = (event) => setChosen({ ...match, neutral: event.target.checked });
   return html`
     <${Panel} id="what-if" title="What if they met now?">
-      ${teams.length > 1
-        ? html`
+      ${
+        teams.length > 1
+          ? html`
             <div class="pickers">
               ${picker("home", "Home")} ${picker("away", "Away")}
               <label class="check"><input type="checkbox" checked=${match.neutral} onChange=${setVenue} /> Neutral venue</label>
             </div>
             ${data ? html`<${Outlook} forecast=${data} />` : html`<${Empty}>${error}<//>`}
           `
-        : html`<${Empty}>This needs two rated teams.<//>`}
+          : html`<${Empty}>This needs two rated teams.<//>`
+      }
     <//>
   `;
 }
