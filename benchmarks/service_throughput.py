@@ -132,26 +132,26 @@ def report(feed: Feed, speeds: dict[Contender, list[Speed]]) -> None:
 
 def main() -> None:
     everyone = {who.preset or who.peer: who for who in (ELO, GENERIC, BYTEWAX, QUIX, FAUST, RELAY)}
+    feeds = {
+        "results": lambda: feed("Results", simulated.results(count, leagues=LEAGUES, seed=seed)),
+        "live": lambda: feed("Mostly live", live_events(count, seed)),
+        "real": lambda: feed("Real results", real_events(arguments.data)),
+        "small": lambda: feed("One league of 20 teams", simulated.results(count, seed=seed)),
+        "teams": lambda: feed("A million teams", simulated.results(count, teams=1_000_000, seed=seed)),
+        "leagues": lambda: feed("10,000 leagues", simulated.results(count, leagues=10_000, seed=seed)),
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--events", type=int, default=200_000)
     parser.add_argument("--runs", type=int, default=3)
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--only", nargs="+", choices=everyone, default=everyone)
-    parser.add_argument("--feeds", nargs="+", choices=("results", "live"), default=("results", "live"))
-    parser.add_argument("--data", type=Path, help="a directory of real matches, to use as the results")
+    parser.add_argument("--feeds", nargs="+", choices=feeds, help="results and live, or real with --data")
+    parser.add_argument("--data", type=Path, help="a directory of real matches")
     arguments = parser.parse_args()
     count, seed = arguments.events + WARM_UP, arguments.seed
-    results = (
-        real_events(arguments.data)
-        if arguments.data
-        else simulated.results(count, leagues=LEAGUES, seed=seed)
-    )
     with contenders.servers() as (kafka, redis):
-        for name in arguments.feeds:
-            if name == "live":
-                events = feed("Mostly live", live_events(count, seed))
-            else:
-                events = feed("Real results" if arguments.data else "Results", results)
+        for name in arguments.feeds or (["real"] if arguments.data else ["results", "live"]):
+            events = feeds[name]()
             speeds: dict[Contender, list[Speed]] = {everyone[name]: [] for name in arguments.only}
             for _ in range(arguments.runs):
                 for who, runs in speeds.items():

@@ -13,7 +13,7 @@ import aiokafka.codec
 import aiokafka.producer.sender
 import google_crc32c
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
-from aiokafka.errors import CorruptRecordException, KafkaError, ProducerClosed
+from aiokafka.errors import CorruptRecordException, ProducerClosed
 from aiokafka.producer.message_accumulator import BatchBuilder
 
 from stream.events.inputs import Record
@@ -90,7 +90,7 @@ async def producing(kafka: Kafka, **settings: Any) -> AsyncIterator[AIOKafkaProd
     finally:
         # Whatever is unsent has been given up on, and `stop` would try to deliver it for ever.
         producer._message_accumulator.fail_all(ProducerClosed())
-        with suppress(TimeoutError, KafkaError):
+        with suppress(Exception):  # Whatever its requests in flight then raise
             await asyncio.wait_for(producer.stop(), 1)
         await producer.client.close()
 

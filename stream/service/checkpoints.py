@@ -7,8 +7,10 @@ from typing import Final, Protocol
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from stream.events.errors import SkillstreamError
+from stream.events.outputs import encode
 from stream.league.stored import BlockState, Stored
 from stream.service import formats
 from stream.service.progress import Progress
@@ -37,6 +39,8 @@ class Meta(Struct, frozen=True):
     chunks: int = 0
     entries: int = 0
     checksum: int = 0
+    behind: int = 0
+    """How many blocks have keys that are older than the journal."""
 
 
 class Write(Struct):
@@ -49,6 +53,7 @@ class Write(Struct):
     """How many chunks to remove from the oldest end."""
     chunks: list[bytes]
     blocks: list[BlockState]
+    leagues: list[str]
 
 
 class Store(Protocol):
@@ -62,7 +67,7 @@ class Store(Protocol):
 
     async def write(self, write: Write) -> bool: ...
 
-    async def intact(self, meta: bytes, chunks: int) -> bool:
+    async def intact(self, raw: bytes, meta: Meta) -> bool:
         """Whether what was written is still there. Each call may look at only a part."""
 
 
@@ -108,7 +113,7 @@ class Checkpoints:
 
     async def audit(self) -> bool:
         """False if the store has lost something. The next checkpoint then repairs it."""
-        if self.meta and self._raw and not await self._store.intact(self._raw, self.meta.chunks):
+        if self.meta and self._raw and not await self._store.intact(self._raw, self.meta):
             self.meta = None
         return self.meta is not None
 
@@ -126,25 +131,24 @@ class Checkpoints:
             _, self._oldest = await self._store.read(3 * self._fresh_chunks + 4)
         return None
 
-    def capture(self, replica: Replica) -> Write:
+    def capture(self, replica: Replica, most_blocks: int | None = None) -> Write:
         processor = replica.processor
         base, self.meta = self.meta, None  # Until the write is confirmed
         oldest = _entries(self._oldest)
         if base is None or oldest is None or base.progress.imports != replica.progress.imports:
             processor.mark_all_changed()
             base, oldest, self._oldest = None, [], []
-        changes = processor.take_changes()
+        changes = processor.take_changes(most_blocks)
         self._fresh_chunks = 0 if base is None else len(changes.entries) // CHUNK_ENTRIES
         entries = [entry for entry in oldest if processor.is_current(entry)] + changes.entries
         chunks = [
             _encode_chunk(entries[at : at + CHUNK_ENTRIES]) for at in range(0, len(entries), CHUNK_ENTRIES)
         ]
         meta = _extended(base or Meta(formats.FORMAT, replica.progress), self._oldest, chunks)
-        meta = msgspec.structs.replace(
-            meta, progress=replica.progress, entries=meta.entries - len(oldest) + len(entries)
-        )
+        count = meta.entries - len(oldest) + len(entries)
+        raw = encode(replace(meta, progress=replica.progress, entries=count, behind=changes.blocks_waiting))
         return Write(
-            self._raw, msgspec.json.encode(meta), base is None, len(self._oldest), chunks, changes.blocks
+            self._raw, raw, base is None, len(self._oldest), chunks, changes.blocks, processor.leagues
         )
 
     async def write(self, write: Write) -> bool:
@@ -154,7 +158,7 @@ class Checkpoints:
 
 
 def _extended(meta: Meta, dropped: Sequence[bytes], added: Sequence[bytes]) -> Meta:
-    return msgspec.structs.replace(
+    return replace(
         meta,
         format=formats.FORMAT,
         written=round(time.time(), 3),

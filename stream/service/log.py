@@ -19,7 +19,7 @@ from stream.service.connections import Kafka
 from stream.service.deployment import Deployment, open_deployment
 from stream.service.framing import Lines
 from stream.service.progress import Batch, Progress
-from stream.service.replica import LogLost
+from stream.service.replica import Interrupted, LogLost
 from stream.service.topics import Topics
 
 COMMIT_SECONDS: Final = 10
@@ -78,7 +78,12 @@ class KafkaLog:
         return state.league, state.entries
 
     async def commit(self, outputs: bytes, progress: Progress) -> None:
-        lines = Lines(outputs)
+        try:
+            await self._commit(Lines(outputs), progress)
+        except AssertionError as error:  # How aiokafka says that the producer has failed in the background
+            raise Interrupted(f"the transaction failed: {error}") from error
+
+    async def _commit(self, lines: Lines, progress: Progress) -> None:
         async with asyncio.timeout(COMMIT_SECONDS + len(lines) / 10_000):
             await self._producer.begin_transaction()
             # aiokafka would commit even if a batch had failed, so each must be confirmed first.

@@ -26,6 +26,9 @@ COMMIT_SECONDS: Final = 0.01
 """The least time from the start of one transaction to the next, so that a steady feed shares their cost."""
 CHECKPOINT_SECONDS: Final = 0.2
 BUSY_CHECKPOINT_SECONDS: Final = 1.0
+BLOCKS_AT_ONCE: Final = 4_000
+BUSY_BLOCKS_AT_ONCE: Final = 500
+"""In a huge league every result changes two more keys. The rest are written when there is time."""
 AUDIT_SECONDS: Final = 1.0
 RETRY_SECONDS: Final = 2.0
 """Longer than a heartbeat, so that a fenced worker learns of its loss before it can fence back."""
@@ -56,12 +59,16 @@ class Partition:
 
     async def run(self, follow: Callable[[int | None], None]) -> None:
         """Returns after `stop`. Raises only what trying again cannot cure."""
-        self._stopping = False
+        task, self._stopping = asyncio.current_task(), False
+        assert task is not None
         while not self._stopping:
             try:
                 await self._serve(follow)
                 continue
-            except (Interrupted, StoreUnavailable, *KAFKA_ERRORS) as error:
+            except (Interrupted, StoreUnavailable, asyncio.CancelledError, *KAFKA_ERRORS) as error:
+                # aiokafka lets its own cancellations escape, when a consumer is closed during an outage.
+                if task.cancelling():
+                    raise
                 if isinstance(refusal := error.__cause__ or error, _REFUSALS):
                     raise SkillstreamError(f"Kafka refuses {self._log.name}: {explain(refusal)}") from error
                 logger.warning("taking over again: %s", explain(error), extra=self._about)
@@ -90,9 +97,15 @@ class Partition:
         logger.info("serving", extra=self._about | {"offset": self.published})
         self._inbox = inbox = Inbox(self.published, follow)
         await first_to_finish(self._apply_batches(inbox), self._keep_checkpoints(inbox))
-        if self._shard.checkpointed != self.published:
-            with suppress(StoreUnavailable):
-                await self._shard.checkpoint()
+        with suppress(StoreUnavailable):
+            await self._checkpoint(BLOCKS_AT_ONCE)
+
+    async def _checkpoint(self, most_blocks: int, *, always: bool = False) -> None:
+        meta = self._shard.checkpointed
+        if always or meta is None or meta.behind or meta.progress.offset != self.published:
+            await self._shard.checkpoint(most_blocks)
+            if meta := self._shard.checkpointed:
+                self._watch.checkpointed(meta.progress.offset)
 
     async def _apply_batches(self, inbox: Inbox) -> None:
         while await inbox.wait():
@@ -106,13 +119,11 @@ class Partition:
 
     async def _keep_checkpoints(self, inbox: Inbox) -> None:
         shard, audited, reachable = self._shard, time.monotonic(), True
-        due = True  # The first also writes every team's key, whatever has become of it
+        first = True  # It starts to write every team's key, whatever has become of it
         while True:
             try:
-                if due or shard.checkpointed != self.published:
-                    await shard.checkpoint()
-                    self._watch.checkpointed(shard.checkpointed or 0)
-                    due = False
+                await self._checkpoint(BUSY_BLOCKS_AT_ONCE if inbox.records else BLOCKS_AT_ONCE, always=first)
+                first = False
                 if time.monotonic() - audited > AUDIT_SECONDS:
                     audited = time.monotonic()
                     if not await shard.audit():

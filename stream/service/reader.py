@@ -1,6 +1,7 @@
 """Reads the workers' state from Redis. It needs no configuration, since the live one is stored there too."""
 
 import asyncio
+from contextlib import suppress
 from functools import lru_cache
 
 import msgspec
@@ -9,7 +10,7 @@ from msgspec import Struct
 from stream.events.errors import SkillstreamError
 from stream.events.inputs import Match
 from stream.league.processor import Processor
-from stream.league.stored import BlockState, Stored
+from stream.league.stored import BlockState
 from stream.league.view import LeagueView
 from stream.models import config as configs
 from stream.models.config import Config
@@ -30,6 +31,8 @@ class Summary(Struct):
     written: float
     leagues: dict[str, int]
     """Each league's number of teams."""
+    behind: int
+    """How many teams' keys have yet to catch up with the journal."""
 
 
 class StateReader:
@@ -52,28 +55,25 @@ class StateReader:
         return sorted(league for summary in summaries if summary for league in summary.leagues)
 
     async def view(self, league: str) -> LeagueView:
-        config, store = await self._locate(league)
-        try:
-            blocks = [msgspec.json.decode(raw or b"", type=BlockState) for raw in await store.blocks(league)]
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            blocks = []
-        if not blocks:
-            raise _damaged(league)
-        return await asyncio.to_thread(LeagueView, config.model_for(league), league, blocks)
-
-    async def entries(self, league: str) -> tuple[Config, list[Stored]]:
-        """The league's part of the stored journal, in which a later entry may replace an earlier one."""
-        config, store = await self._locate(league)
-        found = await Checkpoints(store).load()
-        if found is None:
-            raise _damaged(league)
-        return config, [entry for entry in found[1] if entry.league == league]
+        """From the teams' own keys if they are whole and up to date, or else from the journal."""
+        config, store, summary = await self._locate(league)
+        raw, *states = await store.blocks(league)
+        meta = formats.decode(raw, Meta, store.name)
+        with suppress(msgspec.DecodeError, UnicodeDecodeError):
+            blocks = [msgspec.json.decode(state or b"", type=BlockState) for state in states]
+            whole = sum(block.kind == "team" for block in blocks) == summary.leagues[league]
+            if whole and meta and not (meta.behind or summary.behind):
+                return await asyncio.to_thread(LeagueView, config.model_for(league), league, blocks)
+        return (await self.processor(league)).view(league)
 
     async def processor(self, league: str) -> Processor:
         """A state machine that holds this league alone."""
-        config, entries = await self.entries(league)
+        config, store, _ = await self._locate(league)
+        found = await Checkpoints(store).load()
+        if found is None:
+            raise _damaged(league)
         processor = Processor(config)
-        await asyncio.to_thread(processor.restore, entries)
+        await asyncio.to_thread(processor.restore, (entry for entry in found[1] if entry.league == league))
         return processor
 
     async def results(self, league: str) -> list[Match]:
@@ -100,9 +100,13 @@ class StateReader:
     async def _summary(self, store: RedisStore) -> Summary | None:
         raw, _ = await store.read(0)
         meta = formats.decode(raw, Meta, store.name)
-        return None if meta is None else Summary(meta.progress.offset, meta.written, await store.leagues())
+        return (
+            None
+            if meta is None
+            else Summary(meta.progress.offset, meta.written, await store.leagues(), meta.behind)
+        )
 
-    async def _locate(self, league: str) -> tuple[Config, RedisStore]:
+    async def _locate(self, league: str) -> tuple[Config, RedisStore, Summary]:
         live = await self._live()
         store = self._store(live, partition_for(league.encode(errors="replace"), live.partitions))
         summary = await self._summary(store)
@@ -112,7 +116,7 @@ class StateReader:
             known = await self.leagues()
             some = ", ".join(map(repr, known[:10])) + (", ..." if len(known) > 10 else "")
             raise SkillstreamError(f"there is no league {league!r}; Redis holds {some or 'none yet'}")
-        return _load_config(bytes(live.config)), store
+        return _load_config(bytes(live.config)), store, summary
 
 
 def _damaged(league: str) -> SkillstreamError:

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from stream.events.outputs import encode_lines
 from stream.league.processor import Processor
 from stream.service import formats
-from stream.service.checkpoints import Checkpoints, Store, StoreUnavailable
+from stream.service.checkpoints import Checkpoints, Meta, Store, StoreUnavailable
 from stream.service.progress import Batch, Progress
 from stream.service.replica import Interrupted, Log, LogLost, Replica, holds
 
@@ -55,9 +55,8 @@ class Shard:
         return self._replica
 
     @property
-    def checkpointed(self) -> int | None:
-        meta = self._checkpoints.meta
-        return meta.progress.offset if meta else None
+    def checkpointed(self) -> Meta | None:
+        return self._checkpoints.meta
 
     async def take_over(self) -> None:
         await self._log.fence()
@@ -145,22 +144,25 @@ class Shard:
             await self._log.commit(outputs, replica.progress)
             self._replica = replica
 
-    async def checkpoint(self) -> None:
-        """Brings the store up to date, unless another process has taken it further or gets in between."""
+    async def checkpoint(self, most_blocks: int | None = None) -> None:
+        """Brings the store up to date, unless another process has taken it further or gets in between.
+
+        The journal is always whole. Teams' keys past `most_blocks` wait for a later checkpoint.
+        """
         async with self._between_batches:
             processor, progress = self.replica.processor, self.replica.progress
         try:
             stored = await self._checkpoints.prepare(processor.stored_count)
         except StoreUnavailable:
             self._checkpoints.forget()
-            processor.take_changes()  # They would pile up for as long as the outage lasts
+            processor.take_changes(0)  # They would pile up for as long as the outage lasts
             raise
         if stored and stored.offset > progress.offset:
             published = await self._log.published()
             if published and await self._leads_to(stored, published):
                 return
         async with self._between_batches:
-            write = self._checkpoints.capture(self.replica)
+            write = self._checkpoints.capture(self.replica, most_blocks)
         await self._checkpoints.write(write)
 
     async def audit(self) -> bool:

@@ -3,18 +3,15 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from operator import attrgetter
 from typing import Any, Final
 
 import msgspec
 
-from stream.service.checkpoints import StoreUnavailable, Write
+from stream.events.outputs import encode
+from stream.service.checkpoints import Meta, StoreUnavailable, Write
 from stream.service.connections import REDIS_ERRORS, RedisClient, explain
 
 AUDITED_AT_ONCE: Final = 1_000
-
-_encode: Final = msgspec.json.Encoder().encode
-_identity: Final = attrgetter("league", "kind", "name")
 
 # Every script takes the same keys. A key of the wrong type reads as empty, and is replaced.
 _PRELUDE: Final = """
@@ -46,8 +43,13 @@ redis.call('SET', meta, 'incomplete')
 redis.call('LTRIM', journal, drop, -1)
 for i = 7, #ARGV do redis.call('RPUSH', journal, ARGV[i]) end
 for name, state in string.gmatch(blocks, '([^\n]+)\n([^\n]+)') do
-  redis.call('SET', base .. name, state)
-  redis.call('ZADD', index, 0, name)
+  if state == '-' then
+    redis.call('DEL', base .. name)
+    redis.call('ZREM', index, name)
+  else
+    redis.call('SET', base .. name, state)
+    redis.call('ZADD', index, 0, name)
+  end
 end
 for league, teams in string.gmatch(counts, '([^\n]+)\n([^\n]+)') do
   redis.call('HSET', leagues, league, teams)
@@ -56,7 +58,7 @@ redis.call('SET', meta, new_meta)
 return 1
 """
 _SIZES: Final = """
-return {read('', 'GET', meta), read(-1, 'LLEN', journal), read(-1, 'ZCARD', index), read(-1, 'HLEN', leagues)}
+return {read('', 'GET', meta), read(-1, 'LLEN', journal), read(-1, 'HLEN', leagues), read(-1, 'ZCARD', index)}
 """
 
 
@@ -102,32 +104,33 @@ class RedisStore:
     async def write(self, write: Write) -> bool:
         if write.from_scratch:
             self._forget()
-        names = list(map(_encode, map(_identity, write.blocks)))
-        states = list(map(_encode, write.blocks))
-        grown = set()
-        for name, block in zip(names, write.blocks, strict=True):
-            if name not in self._hashes:
-                self._teams[block.league] += block.kind == "team"
-                grown.add(block.league)
-        self._hashes.update(zip(names, map(hash, states), strict=True))
-        return bool(
-            await self._run(
-                _WRITE,
-                write.expected or b"",
-                write.meta,
-                int(write.from_scratch),
-                write.drop,
-                b"\n".join(map(b"\n".join, zip(names, states, strict=True))),
-                b"\n".join(b"%b\n%d" % (_encode(league), self._teams[league]) for league in grown),
-                *write.chunks,
+        lines: list[bytes] = []
+        recounted = set(write.leagues) - self._teams.keys()
+        self._teams.update(dict.fromkeys(recounted, 0))
+        for block in write.blocks:
+            name, state = (
+                encode((block.league, block.kind, block.name)),
+                encode(block) if block.matches else b"-",
             )
-        )
+            lines += name, state
+            existed = self._hashes.pop(name, None) is not None
+            if block.matches:
+                self._hashes[name] = hash(state)
+            if block.kind == "team" and existed != bool(block.matches):
+                self._teams[block.league] += -1 if existed else 1
+                recounted.add(block.league)
+        counts = b"\n".join(b"%b\n%d" % (encode(league), self._teams[league]) for league in recounted)
+        arguments = write.expected or b"", write.meta, int(write.from_scratch), write.drop
+        return bool(await self._run(_WRITE, *arguments, b"\n".join(lines), counts, *write.chunks))
 
-    async def intact(self, meta: bytes, chunks: int) -> bool:
-        if await self._run(_SIZES) != [meta, chunks, len(self._hashes), len(self._teams)]:
+    async def intact(self, raw: bytes, meta: Meta) -> bool:
+        *found, indexed = await self._run(_SIZES)
+        # While keys are behind, the index may list some that an earlier owner wrote.
+        surplus = indexed - len(self._hashes)
+        if found != [raw, meta.chunks, len(self._teams)] or surplus < 0 or (surplus and not meta.behind):
             return False
         self._unaudited = self._unaudited or list(self._hashes)
-        names = self._unaudited[-AUDITED_AT_ONCE:]
+        names = [name for name in self._unaudited[-AUDITED_AT_ONCE:] if name in self._hashes]
         del self._unaudited[-AUDITED_AT_ONCE:]
         return list(map(hash, await self._get(names))) == [self._hashes[name] for name in names]
 
@@ -138,14 +141,14 @@ class RedisStore:
         return {msgspec.json.decode(league, type=str): int(teams) for league, teams in found.items()}
 
     async def blocks(self, league: str) -> list[bytes | None]:
-        """A league's `BlockState`s as JSON, with None for each that has gone missing."""
-        start = b"[%b," % _encode(league)
+        """The meta and then a league's `BlockState`s, as of one moment. None for each that is missing."""
+        start = b"[%b," % encode(league)
         with reaching_redis():
             names = await self._redis.zrangebylex(self._keys[2], b"[" + start, b"[" + start + b"\xff")
-        return await self._get(names)
+        return await self._get([b"meta", *names])
 
     async def delete(self) -> None:
         meta, _ = await self.read(0)
-        if await self.write(Write(meta, b"deleted", True, 0, [], [])):
+        if await self.write(Write(meta, b"deleted", True, 0, [], [], [])):
             with reaching_redis():
                 await self._redis.delete(self._keys[0])

@@ -222,14 +222,16 @@ class MemoryStore:
         await world.step(StoreUnavailable)
         return True
 
-    async def intact(self, meta, chunks):
+    async def intact(self, raw, meta):
         await self.world.step(StoreUnavailable)
         redis = self.world.redis
-        return (redis.get("meta"), len(redis.get("journal", [])), redis.get("blocks")) == (
-            meta,
-            chunks,
-            self.blocks,
-        )
+        blocks, ours = _standing(redis.get("blocks", {})), _standing(self.blocks)
+        whole = blocks >= ours if meta.behind else blocks == ours
+        return whole and (redis.get("meta"), len(redis.get("journal", []))) == (raw, meta.chunks)
+
+
+def _standing(blocks):
+    return set(filter(None, blocks.values()))
 
 
 async def _own(world, shard, attempts):
@@ -248,7 +250,7 @@ async def _own(world, shard, attempts):
     async def keep_checkpoints():
         while True:
             with suppress(StoreUnavailable):
-                await shard.checkpoint()
+                await shard.checkpoint(rng.choice((None, 2)))
                 await shard.audit()
             await asyncio.sleep(0)
 
@@ -291,5 +293,5 @@ async def run_schedule(seed, log_type=MemoryLog):
     restored = Processor(world.scenario.config)
     restored.restore(found[1])
     assert state_of(restored) == state, "the checkpoint differs"
-    assert sorted(filter(None, world.redis["blocks"].values())) == state[1], "the teams' keys differ"
+    assert sorted(_standing(world.redis["blocks"])) == state[1], "the teams' keys differ"
     return world.faults

@@ -4,6 +4,7 @@ import json
 from functools import partial
 
 import pytest
+from msgspec import Raw
 
 from stream.events.errors import SkillstreamError
 from stream.events.inputs import LogRecord
@@ -13,10 +14,13 @@ from stream.models import config as configs
 from stream.service import checkpoints
 from stream.service.checkpoints import Checkpoints
 from stream.service.connections import connect_redis
+from stream.service.live_model import Announcement
 from stream.service.progress import Batch
+from stream.service.reader import StateReader
 from stream.service.replica import Replica
 from stream.service.shard import Rules
 from stream.service.store import RedisStore, namespace
+from stream.service.topics import Topics
 from tests.service.simulation import TIGHT_COMPACTION, state_of
 from tests.support.driver import NOW, match
 from tests.support.messy import messy_feed
@@ -32,12 +36,12 @@ class Writer:
         self.checkpoints = Checkpoints(self.store)
         self.replica = Replica(Processor(CONFIG), RULES.starting(0), None)
 
-    async def save(self, events=()):
+    async def save(self, events=(), most_blocks=None):
         start = self.replica.progress.offset
         records = [LogRecord(start + n, NOW * 1000, None, encode(event)) for n, event in enumerate(events)]
         await self.replica.apply(Batch(start, start + len(records), records))
         await self.checkpoints.prepare(self.replica.processor.stored_count)
-        return await self.checkpoints.write(self.checkpoints.capture(self.replica))
+        return await self.checkpoints.write(self.checkpoints.capture(self.replica, most_blocks))
 
     async def load(self):
         return await Checkpoints(RedisStore(self.redis, self.base)).load()
@@ -83,7 +87,7 @@ async def test_names_stay_text(writer):
     await writer.save([match("m", 1, 'b"]\n', "{c}", (1, 0), league=league) for league in leagues])
     assert await writer.store.leagues() == dict.fromkeys(leagues, 2)
     for league in leagues:
-        blocks = [json.loads(block) for block in await writer.store.blocks(league)]
+        blocks = [json.loads(block) for block in (await writer.store.blocks(league))[1:]]
         assert {(b["league"], b["name"]) for b in blocks if b["kind"] == "team"} == {
             (league, 'b"]\n'),
             (league, "{c}"),
@@ -115,6 +119,41 @@ async def test_a_changed_journal_is_never_loaded(writer, damage):
         await writer.save([match(day, day, score=(1, 0))])
     await getattr(writer.redis, damage[0])(writer.base + "journal", *damage[1:])
     assert await writer.load() is None
+
+
+async def test_a_team_with_no_matches_left_loses_its_key(writer):
+    await writer.save([match("a", 1, score=(1, 0)), match("b", 2, "A", "C", score=(1, 0))])
+    await writer.save([match("b", 2, "A", "C", status="void")])
+    assert not await writer.redis.exists(writer.base + '["x","team","C"]')
+    assert await writer.store.leagues() == {"x": 2}
+    await writer.assert_whole()
+
+
+async def test_readers_see_one_whole_table_whatever_the_keys_hold(writer, prefix):
+    writer = Writer(writer.redis, namespace(prefix, 0, CONFIG.fingerprint))
+    await writer.redis.set(
+        f"{prefix}:live", encode(Announcement(1, 1, CONFIG.fingerprint, Raw(configs.dumps(CONFIG))))
+    )
+    reader, events = StateReader(writer.redis, Topics(prefix)), messy_feed(1, rounds=6).events
+
+    async def assert_right():
+        assert (await reader.view("x")).table() == writer.replica.processor.view("x").table()
+
+    await writer.save(events[:120])
+    await assert_right()
+    await writer.save(events[120:], most_blocks=2)
+    assert writer.checkpoints.meta.behind
+    assert await writer.checkpoints.audit()
+    await assert_right()
+    await writer.save()
+    for key in ('["x","team","T1"]', "index"):
+        await writer.redis.delete(writer.base + key)
+        await assert_right()
+    with pytest.raises(SkillstreamError, match="no league 'y'; Redis holds 'x'"):
+        await reader.view("y")
+    await writer.redis.delete(writer.base + "journal")
+    with pytest.raises(SkillstreamError, match="lacks some of the state"):
+        await reader.view("x")
 
 
 async def test_a_stale_writer_cannot_extend_a_checkpoint(writer):
