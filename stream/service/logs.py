@@ -46,6 +46,8 @@ class _TextFormatter(_JsonFormatter):
 
 
 def _plain(value: object) -> object:
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
     return value if value is None or isinstance(value, int | float) else scrub(str(value))
 
 

@@ -68,8 +68,8 @@ class SentinelSet(_ServerSet):
         self.url = f"redis+sentinel://{HOST}:{self.sentinel.port}/{self.NAME}"
 
     def primary(self):
-        _, port = self.sentinel.client().execute_command("SENTINEL", "GET-MASTER-ADDR-BY-NAME", self.NAME)
-        return next(node for node in self.nodes if node.port == int(port))
+        port = self.sentinel.client().sentinel_master(self.NAME)["port"]
+        return next(node for node in self.nodes if node.port == port)
 
     def fail_over(self):
         """Promotes the replica, and returns once the old primary follows it."""

@@ -6,6 +6,7 @@ import ssl
 from typing import Final
 
 from aiokafka.errors import KafkaError
+from redis.asyncio.sentinel import MasterNotFoundError
 from redis.exceptions import RedisClusterException, RedisError
 
 from stream.events.errors import SkillstreamError
@@ -32,6 +33,8 @@ def explain(error: BaseException) -> str:
         cause = "no answer in time"
     elif isinstance(error, OSError) and error.errno:
         cause = os.strerror(error.errno).lower()
+    elif isinstance(error, MasterNotFoundError):
+        cause = str(error).partition(" : ")[0]  # The rest lists every setting of every Sentinel
     else:
         cause = str(error) or type(error).__name__
     return " ".join(scrub(cause).split())

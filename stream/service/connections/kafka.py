@@ -116,9 +116,12 @@ class Kafka:
         async with asyncio.timeout(CONNECT_SECONDS):
             connection = await create_conn(host, port, client_id="skillstream", **self._security)
             try:
-                await connection.send(MetadataRequest([]))
+                metadata = await connection.send(MetadataRequest([]))
             finally:
                 connection.close()
+        # aiokafka overlooks the refusal of a token, after which the broker gives an empty answer.
+        if not metadata.brokers and self._security.get("sasl_mechanism") == "OAUTHBEARER":
+            raise ConnectionFailed("it refused the OAuth token")
 
     def _diagnose(self, error: BaseException) -> str:
         protocol, mechanism = self._security["security_protocol"], self._security.get("sasl_mechanism")
@@ -130,8 +133,6 @@ class Kafka:
             return "it does not use SASL; check the port"
         if isinstance(error, errors.KafkaConnectionError | ConnectionResetError):
             # A broker gives no reason in these cases: it just hangs up.
-            if mechanism == "OAUTHBEARER":
-                return f"it hung up; check the OAuth token, and that it speaks {protocol}"
             needs = "TLS or SASL" if protocol == "PLAINTEXT" else "a client certificate or another protocol"
             return f"it hung up on {protocol}; it may need {needs}"
         return explain(error)

@@ -2,15 +2,16 @@
 
 import re
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any, Final, NamedTuple, TypeAlias
 from urllib.parse import unquote
 
 from redis.asyncio import Redis, RedisCluster, Sentinel
 from redis.asyncio.cluster import ClusterNode
 from redis.asyncio.retry import Retry
+from redis.asyncio.sentinel import MasterNotFoundError
 from redis.backoff import NoBackoff
-from redis.exceptions import AuthenticationError
+from redis.exceptions import AuthenticationError, ResponseError
 
 from stream.events.errors import ConfigError
 from stream.service.connections.errors import REDIS_ERRORS, ConnectionFailed, explain
@@ -24,7 +25,7 @@ _TIMEOUTS: Final = {"socket_connect_timeout": 5, "socket_timeout": 15}
 _HOST: Final = re.compile(r"(?:([\w.-]+)|\[([\da-f:.]+)\])(?::(\d{1,5}))?", re.I)
 _URL: Final = re.compile(
     r"(?:(?P<scheme>rediss?(?:\+sentinel|\+cluster)?|unix)://)?"
-    r"(?:(?P<username>[^:/]*)(?::(?P<password>.*))?@)?"
+    r"(?:(?P<username>[^:/]*)(?::(?!//)(?P<password>.*))?@)?"
     r"(?P<hosts>[^/?]*)(?P<path>[^?]*)",
     re.I,
 )
@@ -59,13 +60,29 @@ async def connect_redis(url: str) -> RedisClient:
     """A client that has answered a ping. It does not retry commands: callers know what is safe to repeat."""
     client = _make_client(_parse(url))
     try:
-        await client.ping()
-    except REDIS_ERRORS as error:
+        await _greet(client)
+    except (*REDIS_ERRORS, ConnectionFailed) as error:
         await client.aclose()
-        raise ConnectionFailed(
-            f"cannot connect to Redis at {redis_address(url)}: {_diagnose(error)}"
-        ) from None
+        cause = _diagnose(error)
+        raise ConnectionFailed(f"cannot connect to Redis at {redis_address(url)}: {cause}") from None
     return client
+
+
+async def _greet(client: RedisClient) -> None:
+    try:
+        await client.ping()
+    except MasterNotFoundError:
+        if isinstance(client, _SentinelClient):
+            await client.sentinels[0].ping()  # If the Sentinels are out of reach, this says why
+        raise
+    if isinstance(client, Redis):
+        with suppress(ResponseError):  # Some proxies do not know this command
+            about = await client.execute_command("HELLO")  # type: ignore[no-untyped-call]
+            for mode in ("cluster", "sentinel"):
+                if mode.encode() in (about.values() if isinstance(about, dict) else about):
+                    raise ConnectionFailed(
+                        f"it is in {mode} mode, so the URL must start with redis+{mode}://"
+                    )
 
 
 @asynccontextmanager
