@@ -19,7 +19,7 @@ class _Versioned(msgspec.Struct):
     format: int
 
 
-def decode(raw: bytes | None, kind: type[T], place: str) -> T | None:
+def decode(raw: bytes | str | None, kind: type[T], place: str) -> T | None:
     """None if `raw` is missing or is something else."""
     if raw is None:
         return None

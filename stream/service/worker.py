@@ -55,8 +55,8 @@ class Worker:
         self.intake = Intake(deployment.kafka, deployment.topics, self)
 
     async def run(self, stop: asyncio.Event) -> None:
-        warm_up(self._config)
-        framing.warm_up()
+        await asyncio.to_thread(warm_up, self._config)  # Health checks are answered meanwhile
+        await asyncio.to_thread(framing.warm_up)
         # State is long-lived and holds few cycles, so collections would take time and find nothing.
         gc.freeze()
         gc.set_threshold(100_000, 50, 100)
