@@ -103,13 +103,13 @@ def varied_events(count, seed=0, leagues=("x",), players=True):
     return events
 
 
-def decoded(events, spec):
-    return [EventDecoder(spec.fields).convert(event) for event in events]
+def decoded(events, fields=()):
+    return list(map(EventDecoder(frozenset(fields)).convert, events))
 
 
-def frame_of(events, spec):
-    return frames.from_matches(decoded(events, spec), spec.fields)
+def frame_of(events, fields=()):
+    return frames.from_matches(decoded(events, fields), fields)
 
 
 def columns_of(events, spec):
-    return columns.from_frame(frame_of(events, spec))
+    return columns.from_frame(frame_of(events, spec.fields))

@@ -78,6 +78,11 @@ def changes(frame: pl.DataFrame, context: Sequence[str]) -> Iterator[tuple[str, 
     )
     yield "debuts", lambda spec: _with_effect(spec, "debut", -0.1)
     yield "absence", lambda spec: _with_effect(spec, "absence", -0.04, days=30.0)
+    if frame["season"].count():
+        yield (
+            "jumps between seasons",
+            lambda spec: _with_term(spec, "season", kernels.Seasonal(_of_noise(spec, 0.2), 0.5)),
+        )
     if frame["odds_home"].count():
         yield (
             "closing odds",

@@ -6,12 +6,15 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, Final, Generic
 
 import numpy as np
+from msgspec.structs import replace
 from scipy.optimize import minimize
 
-from stream.analysis.tuning.knobs import Knob, Spec, with_values
+from stream.analysis.tuning.knobs import Knob, Spec, find_knobs, with_values
 from stream.analysis.tuning.objective import SCORE_WEIGHT, Losses, Objective
+from stream.models.spec import Filter
 from stream.numerics.layout import Floats
 
+CALIBRATING: Final = {"forecast_noise", "sharpness", "draw_inflation"}
 _NUDGE: Final = 1e-3
 _MOST_THREADS: Final = 8
 _SMALLEST_GAIN: Final = 0.05  # Nats in all
@@ -49,6 +52,21 @@ def fit(spec: Spec, knobs: Sequence[Knob], objective: Objective, steps: int = 20
         spec,
         {knob: float(f"{knob.value(turn):.3g}") for knob, turn in zip(knobs, turns, strict=True) if turn},
     )
+
+
+def calibrate(spec: Spec, knobs: Sequence[Knob], objective: Objective) -> Spec:
+    """Fits again, with learning switched off, those of `knobs` whose errors each league would learn to undo.
+
+    A long history hides them, but a new league starts from them.
+    """
+    fixed = replace(spec, sharpening=0.0)
+    if isinstance(spec, Filter) and spec.counts_goals:
+        fixed = replace(fixed, draw_prior=None)
+    if fixed == spec:
+        return spec
+    names = {knob.name for knob in knobs} & CALIBRATING
+    fixed = fit(fixed, [knob for knob in find_knobs(fixed) if knob.name in names], objective)
+    return replace(fixed, sharpening=spec.sharpening, draw_prior=spec.draw_prior)
 
 
 class _Problem(Generic[Spec]):

@@ -7,17 +7,16 @@ from typing import Final
 from msgspec.structs import replace
 
 from stream.analysis.tuning import candidates
-from stream.analysis.tuning.fitting import fit
+from stream.analysis.tuning.fitting import CALIBRATING, fit
 from stream.analysis.tuning.knobs import find_knobs
 from stream.analysis.tuning.objective import Objective
 from stream.events.errors import ConfigError
-from stream.models.kernels import Seasonal
 from stream.models.spec import Filter
 from stream.numerics import layout
 
 _QUICK_STEPS: Final = 3
 _ENOUGH_TO_RULE_OUT_DRAWS: Final = 1000  # Matches
-_MAIN_KEYS: Final = ("noise", "forecast_noise", "winner_bonus", "draw_inflation", "sharpness")
+_MAIN_KEYS: Final = {"noise", "winner_bonus", *CALIBRATING}
 
 
 def choose(
@@ -60,11 +59,6 @@ def _without_unused(spec: Filter, objective: Objective) -> Filter:
     """Leaves out what the matches never call on, so that the file says only what matters."""
     fields = objective.matches.fields
     terms = [term for term in spec.terms if term.feature != "home" or fields[layout.VENUE].any()]
-    if not fields[layout.SEASON].any():
-        terms = [
-            replace(term, kernels=tuple(k for k in term.kernels if not isinstance(k, Seasonal)))
-            for term in terms
-        ]
     spec = replace(spec, terms=tuple(terms))
     if not objective.has_draws and len(objective) >= _ENOUGH_TO_RULE_OUT_DRAWS:
         spec = replace(spec, draw_margin=0.0, draw_prior=None)

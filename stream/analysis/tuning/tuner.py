@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from stream.analysis.leagues import by_model
 from stream.analysis.tuning import candidates, search
-from stream.analysis.tuning.fitting import fit
+from stream.analysis.tuning.fitting import calibrate, fit
 from stream.analysis.tuning.knobs import Knob, find_knobs
 from stream.analysis.tuning.objective import Objective
 from stream.analysis.tuning.writing import to_toml
@@ -122,7 +122,7 @@ class _Tuner:
         start = self._choose(given, frame[-_MOST_SEARCHED:]) if choose else given
         knobs = self._selected(find_knobs(start))
         self._describe("Fitting")
-        model = fit(start, knobs, objective)
+        model = calibrate(fit(start, knobs, objective), knobs, objective)
         before, after = (float(objective(spec).outcomes.mean()) for spec in (given, model))
         names = {knob.name for knob in knobs}
         values = {knob.name: knob.start for knob in find_knobs(model) if knob.name in names}
