@@ -30,9 +30,11 @@ _CLOCK: Final = re.compile(
 _THREE_NUMBERS: Final = r"^\D*(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+(\d{4}|\d{2})(?:\D|$)"
 _NUMBER: Final = re.compile(r"-?\d+(?:\.\d+)?(?:e\+?\d+)?")
 _COMPACT: Final = re.compile(r"([12]\d{3})(0[1-9]|1[0-2])([0-3]\d)(?:\.0)?")
+_COMPACT_MOMENT: Final = rf"^{_COMPACT.pattern}([0-2]\d([0-5]\d){{1,2}})?$"
 _SERIAL: Final = re.compile(r"[1-7]\d{4}(?:\.\d+)?")
 _SERIAL_ZERO: Final = datetime(1899, 12, 30)
 _RFC_3339: Final = r"^[12]\d{3}-\d\d-\d\dT\d\d:\d\d:[0-5]\d(Z|[+-]\d\d:\d\d)$"
+_EPOCH_SECONDS: Final = r"^[1-9]\d{8,9}$"
 _LAST_SHORT_YEAR: Final = 2049
 _LONGEST: Final = 64
 
@@ -85,15 +87,17 @@ def read_times(texts: pl.Series, order: DateOrder, zone: tzinfo, any_epoch: bool
 
     With `any_epoch`, a column of small numbers that are not dates counts seconds from 1970.
     """
-    exact = texts.str.replace(r"^\d{4}-\d\d-\d\d$", "${0}T00:00:00Z")
-    exact = exact.set(~exact.str.contains(_RFC_3339), None)
-    seconds = exact.str.to_datetime("%Y-%m-%dT%H:%M:%S%#z", strict=False).dt.epoch("s").cast(pl.Float64)
+    if 2 * texts.str.contains(_COMPACT_MOMENT).sum() > len(texts):
+        # In such a column, a digit too many or too few is a slip, not an epoch.
+        any_epoch = False
+        texts = texts.str.replace(r"^(\d{8})(\d\d)(\d\d)(\d\d)$", "${1} ${2}:${3}:${4}")
+        texts = texts.str.replace(r"^(\d{8})(\d\d)(\d\d)$", "${1} ${2}:${3}").str.replace(r"^\d{9,}$", "")
+    seconds = _read_usual_forms(texts, zone)
     others = [" ".join(text.lower().split()) for text in texts.filter(seconds.is_null()).str.head(_LONGEST)]
     small_epochs = (
         any_epoch
-        and len(others) == len(texts)
+        and len(others) == len(texts) - texts.str.contains(_EPOCH_SECONDS).sum()
         and all(map(_NUMBER.fullmatch, others))
-        and 2 * sum(bool(_COMPACT.fullmatch(text)) for text in others) < len(others)
         and not all(map(_SERIAL.fullmatch, others))
     )
     read_date, read_clock = cache(lambda text: _date(text, order)), cache(lambda text: _clock(text, zone))
@@ -113,6 +117,19 @@ def read_times(texts: pl.Series, order: DateOrder, zone: tzinfo, any_epoch: bool
         return None
 
     return seconds.scatter(seconds.is_null().arg_true(), pl.Series(map(read, others), dtype=pl.Float64))
+
+
+def _read_usual_forms(texts: pl.Series, zone: tzinfo) -> pl.Series:
+    """Whole seconds as programs write them. A large table may have a different time in every row."""
+    text = texts.str.replace(r"^\d{4}-\d\d-\d\d$", "${0}T00:00:00Z")
+    text = text.str.replace(r"^(.{10})[ T](\d\d:\d\d:\d\d)(?:\.0+)?", "${1}T${2}")
+    if zone is UTC:
+        text = text.str.replace(r"^.{10}T.{8}$", "${0}Z")
+    moments = text.set(~text.str.contains(_RFC_3339), None).str.to_datetime(
+        "%Y-%m-%dT%H:%M:%S%#z", strict=False
+    )
+    epochs = texts.set(~texts.str.contains(_EPOCH_SECONDS), None).cast(pl.Int64, strict=False)
+    return moments.dt.epoch("s").fill_null(epochs).cast(pl.Float64)
 
 
 def _date(text: str, order: DateOrder) -> date:

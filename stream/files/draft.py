@@ -64,7 +64,7 @@ def start(grid: Grid, source: Source) -> Draft:
         pl.when(overflow).then(too_long).alias(PROBLEM),
     )
 
-    sides = [name for name in ("home", "away") if name in positions] or ["winner", "loser"]
+    sides = ["home", "away"] if {"home", "away"} <= positions.keys() else ["winner", "loser"]
     filled = pl.sum_horizontal(pl.col(list(positions)).is_not_null())
     repeats_header = pl.all_horizontal(pl.col(name).eq_missing(headings[name]) for name in sides)
     dated = pl.any_horizontal(pl.col(name).str.contains(r"^\d") for name in {"time", "date"} & set(positions))

@@ -1,6 +1,7 @@
 """Checked matches as the rows of a polars frame, and the ways to and from it."""
 
 from collections.abc import Iterable, Iterator
+from operator import attrgetter
 from typing import Any, Final
 
 import msgspec
@@ -10,7 +11,6 @@ from stream.events.inputs import Match, Side
 from stream.events.mapping import NATIVE
 
 SIDES: Final = ("home", "away")
-ODDS: Final = ("odds_home", "odds_draw", "odds_away")
 FIELDS: Final = pl.Schema(
     {
         "league": pl.String,
@@ -32,7 +32,9 @@ FIELDS: Final = pl.Schema(
         "away_red": pl.Int64,
         "home_rating": pl.Float64,
         "away_rating": pl.Float64,
-        **dict.fromkeys(ODDS, pl.Float64),
+        "odds_home": pl.Float64,
+        "odds_draw": pl.Float64,
+        "odds_away": pl.Float64,
     }
 )
 """Those of `Match`, in its order."""
@@ -50,13 +52,17 @@ def context_columns(frame: pl.DataFrame) -> list[str]:
 
 def from_matches(matches: Iterable[Match], context_fields: Iterable[str] = ()) -> pl.DataFrame:
     matches = list(matches)
-    data = {name: [getattr(match, name) for match in matches] for name in FIELDS}
+    data = {name: list(map(attrgetter(name), matches)) for name in FIELDS}
     for name in SIDES:
         sides = data[name]
         data[name] = list(map(label, sides))
         data[f"{name}_players"] = [None if type(side) is str else _json(side) for side in sides]
     frame = pl.DataFrame(data, SCHEMA, strict=False)
+    given = {name for match in matches if match.context for name in match.context}
     for name in sorted(set(context_fields) - set(SCHEMA)):
+        if name not in given:
+            frame = frame.with_columns(pl.lit(None, pl.Float64).alias(name))
+            continue
         values = [match.context.get(name) if match.context else None for match in matches]
         kind = pl.String if any(type(value) is str for value in values) else pl.Float64
         frame = frame.with_columns(pl.Series(name, values, kind, strict=False))
@@ -69,7 +75,7 @@ def to_matches(frame: pl.DataFrame, context_fields: Iterable[str] = ()) -> list[
         for index, players in _players(frame, name):
             data[name][index] = players
     matches = list(map(Match, *data.values()))
-    if names := sorted(set(context_fields) & set(context_columns(frame))):
+    if names := sorted(name for name in {*context_fields} & {*context_columns(frame)} if frame[name].count()):
         for match, values in zip(matches, frame.select(names).iter_rows(), strict=True):
             known = {name: value for name, value in zip(names, values, strict=True) if value is not None}
             match.context = known or None

@@ -11,7 +11,7 @@ from typing import Any, Final
 import polars as pl
 
 from stream.files import columns, limits
-from stream.files.opening import OpenFile, check_encoding
+from stream.files.opening import OpenFile, check_encoding, check_expansion
 from stream.files.source import FileError, Source
 
 LINE: Final = "#line"
@@ -146,14 +146,12 @@ def from_columns(name: str, header: Iterable[object], data: Iterable[pl.Series],
     return Grid(name, [str(heading).strip() for heading in header], _numbered(cells, first_line))
 
 
-def read_parquet(file: OpenFile) -> Grid:
-    data = file.read()
-    try:
-        scan = pl.scan_parquet(io.BytesIO(data))
-        check_shape(file.name, scan.select(pl.len()).collect().item(), len(scan.collect_schema()))
-        return from_frame(file.name, scan.collect())
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise FileError(f"{file.name} is a damaged Parquet file: {str(error).splitlines()[0]}") from None
+def read_parquet(name: str, data: bytes) -> Grid:
+    scan = pl.scan_parquet(io.BytesIO(data))
+    height, width = scan.select(pl.len()).collect().item(), len(scan.collect_schema())
+    check_shape(name, height, width)
+    check_expansion(name, len(data), height * width)
+    return from_frame(name, scan.collect())
 
 
 def from_frame(name: str, frame: Any) -> Grid:

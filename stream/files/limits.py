@@ -15,3 +15,9 @@ FREE_EXPANSION_BYTES: Final = 32 << 20
 # Rows and columns that hold nothing still take memory.
 MAX_CELLS_PER_BYTE: Final = 4
 FREE_CELLS: Final = 5_000_000
+
+# What decoding an xlsx or Parquet file may take.
+DECODER_BYTES: Final = 1 << 30
+DECODER_BYTES_PER_BYTE: Final = 500
+DECODER_SECONDS: Final = 15
+DECODER_SECONDS_PER_MIB: Final = 5

@@ -7,8 +7,8 @@ import polars as pl
 
 from stream.files import columns
 from stream.files.draft import HAS_PLAYER_IDS, Draft
-from stream.files.frames import ODDS
 
+_ODDS: Final = ("odds_home", "odds_draw", "odds_away")
 # Closing odds before opening ones; Pinnacle's, then the market's average, then one bookmaker's.
 _BOOKMAKERS: Final = ("psc", "avgc", "b365c", "ps", "p", "avg", "bbav", "b365", "wh", "iw")
 _ROUNDS: Final = "Q1 Q2 Q3 Q4 ER R128 R64 RR R32 R16 QF SF BR F".split()  # noqa: SIM905
@@ -45,7 +45,7 @@ def _football_data(draft: Draft) -> None:
         if draft.has(*(names := [bookmaker + outcome for outcome in "hda"])):
             prices = pl.col(names).str.replace(",", ".").cast(pl.Float64, strict=False)
             quotes.append((pl.all_horizontal(prices > 1), names))
-    for index, field in enumerate(ODDS):
+    for index, field in enumerate(_ODDS):
         if quotes and not draft.has(field) and field not in source.columns:
             draft.set(**{field: pl.coalesce(pl.when(valid).then(names[index]) for valid, names in quotes)})
     _keep_only(draft, "referee", "country")
@@ -56,8 +56,8 @@ def _tennis_abstract(draft: Draft) -> None:
     score = pl.col("score").fill_null("").str.to_lowercase()
     sets = score.str.replace_all(r"\([^)]*\)", "").str.extract_all(r"\[?\d+-\d+")
     one_set = pl.element()
-    games = [one_set.str.extract(r"(\d+)-(\d+)", side).cast(pl.Int32, strict=False) for side in (1, 2)]
-    for name, own, other in (("winner_score", *games), ("loser_score", *reversed(games))):
+    first, second = (one_set.str.extract(r"(\d+)-(\d+)", n).cast(pl.Int32, strict=False) for n in (1, 2))
+    for name, own, other in (("winner_score", first, second), ("loser_score", second, first)):
         won = pl.when(one_set.str.starts_with("[")).then((own > other).cast(pl.Int32)).otherwise(own)
         draft.set(**{name: pl.when(sets.list.len() > 0).then(sets.list.eval(won).list.sum()).cast(pl.String)})
 

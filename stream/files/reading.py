@@ -103,12 +103,14 @@ def _entries(files: Iterable[OpenFile], source: Source, config: Config) -> Itera
 
 def _table_entries(grids: Iterable["Grid"], source: Source, config: Config) -> Iterator[list[Entry]]:
     from stream.files import frames, tables
+    from stream.files.draft import FILE
+    from stream.files.grids import LINE
 
     rows = tables.checked_rows(grids, source, config)
     columns = frames.event_columns(rows)
     for part in rows.iter_slices(BATCH_SIZE):
         keys = map(str.encode, part["league"].to_list())
-        files, lines = (part[name].to_list() for name in (tables.FILE, tables.LINE))
+        files, lines = (part[name].to_list() for name in (FILE, LINE))
         yield list(zip(keys, frames.to_events(part, columns), files, lines, strict=True))
 
 

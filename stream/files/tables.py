@@ -7,6 +7,7 @@ from typing import Final
 import polars as pl
 
 from stream.files import cells, checking, columns, draft, frames, grids, identities, layouts, publishers
+from stream.files.binary import read_binary
 from stream.files.draft import FILE, PROBLEM, Draft
 from stream.files.grids import LINE, Grid
 from stream.files.opening import OpenFile
@@ -19,11 +20,7 @@ _ORDER: Final = ("time", "match_id")
 
 
 def read_grids(file: OpenFile, source: Source) -> list[Grid]:
-    if file.format == "workbook":
-        from stream.files.workbooks import read_workbook
-
-        return read_workbook(file, source)
-    return [grids.read_parquet(file) if file.format == "parquet" else grids.read_delimited(file, source)]
+    return [grids.read_delimited(file, source)] if file.format == "text" else read_binary(file, source)
 
 
 def checked_rows(tables: Iterable[Grid], source: Source, config: Config) -> pl.DataFrame:

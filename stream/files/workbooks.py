@@ -3,40 +3,23 @@
 import io
 import re
 import zipfile
-import zlib
 from typing import Final
 
 import fastexcel
 
 from stream.files import columns, limits
 from stream.files.grids import Grid, check_shape, from_columns, header_rank
-from stream.files.opening import OpenFile, check_expansion, check_unpacked_size
+from stream.files.opening import check_expansion, check_unpacked_size
 from stream.files.source import FileError, Source
 
-_CELL_WITH_CONTENT: Final = re.compile(rb'c r="([A-Z]{1,9})([0-9]{1,12})"[^<>]{0,200}(?<!/)>')
 _CELL_WITH_ERROR: Final = re.compile(rb'c r="(\w{2,12})"[^<>]{0,200} t="e"')
-_DAMAGED: Final = (
-    fastexcel.FastExcelError,
-    zipfile.BadZipFile,
-    zlib.error,
-    EOFError,
-    RuntimeError,
-    ValueError,
-)
 
 
-def read_workbook(file: OpenFile, source: Source) -> list[Grid]:
-    data = file.read()
-    try:
-        _inspect(file.name, data, source)
-        grids = _read_sheets(file.name, fastexcel.read_excel(data), source)
-    except FileError:
-        raise
-    except _DAMAGED as error:
-        cause = str(error).partition("\n")[0]
-        raise FileError(f"{file.name} is a zip file, but not a readable xlsx workbook: {cause}") from None
+def read_workbook(name: str, data: bytes, source: Source) -> list[Grid]:
+    _inspect(name, data, source)
+    grids = _read_sheets(name, fastexcel.read_excel(data), source)
     if not grids:
-        raise FileError(f"{file.name} is empty")
+        raise FileError(f"{name} is empty")
 
     tables = [grid for grid in grids if not columns.missing(grid.header, source)]
     if not tables:
@@ -48,21 +31,14 @@ def read_workbook(file: OpenFile, source: Source) -> list[Grid]:
 
 
 def _inspect(name: str, data: bytes, source: Source) -> None:
-    """A sheet is loaded as one rectangle, so a single far-off cell could take all the memory there is."""
     archive = zipfile.ZipFile(io.BytesIO(data))
     unpacked = sum(part.file_size for part in archive.infolist())
     check_expansion(name, len(data), unpacked)
     check_unpacked_size(name, unpacked)
     for part in archive.infolist():
-        content, height, last_column = archive.read(part), 0, b""
-        if b' t="e"' in content and (errors := _CELL_WITH_ERROR.findall(content)):
+        if b' t="e"' in (content := archive.read(part)) and (errors := _CELL_WITH_ERROR.findall(content)):
             some = b", ".join(errors[:5]).decode()
             source.warn(f"{name}: cells that show an error such as #REF! are read as empty ({some})")
-        for cell in _CELL_WITH_CONTENT.finditer(content):
-            height = max(height, int(cell[2]))
-            last_column = max(last_column, cell[1].rjust(9, b"@"))
-        width = sum((letter - ord("@")) * 26**place for place, letter in enumerate(reversed(last_column)))
-        check_shape(name, height, width, part.file_size)
 
 
 def _read_sheets(name: str, workbook: fastexcel.ExcelReader, source: Source) -> list[Grid]:
@@ -72,6 +48,7 @@ def _read_sheets(name: str, workbook: fastexcel.ExcelReader, source: Source) -> 
     for title in [source.sheet] if source.sheet else workbook.sheet_names:
         sheet = workbook.load_sheet(title, header_row=None, skip_rows=0, dtypes="string")
         if sheet.height and sheet.width and (source.sheet or sheet.visible == "visible"):
+            check_shape(f"{name} [{title}]", sheet.height, sheet.width)
             cells = sheet.to_polars()
             first = [
                 [cell.strip() for cell in row]

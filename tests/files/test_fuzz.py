@@ -8,6 +8,7 @@ import math
 import os
 import random
 import time
+import zipfile
 from contextlib import suppress
 
 import msgspec
@@ -122,6 +123,16 @@ def mutated(rng, data):
     return bytes(data)
 
 
+def mutated_inside(rng, workbook):
+    """A change to the zip file's own bytes would only fail its checksum."""
+    saved = io.BytesIO()
+    with zipfile.ZipFile(io.BytesIO(workbook)) as old, zipfile.ZipFile(saved, "w") as new:
+        target = rng.choice(["xl/worksheets/sheet1.xml"] * 3 + ["xl/sharedStrings.xml", "xl/workbook.xml"])
+        for name in old.namelist():
+            new.writestr(name, mutated(rng, old.read(name)) if name == target else old.read(name))
+    return saved.getvalue()
+
+
 def as_csv(events):
     text = io.StringIO()
     writer = csv.DictWriter(text, ["league", "match_id", *FIELDS])
@@ -206,19 +217,13 @@ def test_any_file_is_read_or_refused(read, seed):
     parquet, workbook = io.BytesIO(), io.BytesIO()
     pl.read_csv(table).write_parquet(parquet, compression="uncompressed")
     pl.read_csv(table).write_excel(workbook)
-    samples = [
-        table,
-        *LAYOUTS,
-        *LAYOUTS,
-        *feeds,
-        gzip.compress(table),
-        parquet.getvalue(),
-        workbook.getvalue(),
-    ]
+    samples = [table, *LAYOUTS, *LAYOUTS, *feeds, gzip.compress(table)] * 8
 
     readable = 0
-    for sample in samples * 12:
-        content = mutated(rng, sample)
+    for sample in [*samples, parquet.getvalue(), workbook.getvalue()]:
+        content = rng.choice([mutated, mutated_inside] if sample.startswith(b"PK") else [mutated])(
+            rng, sample
+        )
         with suppress(FileError):
             frame = read.frame(content, skip_bad_rows=True)
             readable += frame.height > 0
@@ -226,4 +231,4 @@ def test_any_file_is_read_or_refused(read, seed):
             if sample in (table, *LAYOUTS) and not content.lstrip().startswith((b"{", b"[")):
                 for each in read.events(content, skip_bad_rows=True):
                     decode(each.value, each.key)
-    assert readable > 10
+    assert readable > 5

@@ -41,7 +41,7 @@ FILES = {
     "gzip bomb as a feed": (lambda: bomb(EVENT, b"x"), "unpacks to more than 200 times"),
     "wide": (lambda: HEADER[:-1] + b",x" * 3_000 + b"\n", "the limit is 2,000"),
     "wide and empty": (lambda: HEADER[:-1] + b",x" * 1_000 + b"\n" * 150_000, "nearly all empty"),
-    "far-off cell": (far_off_cell, "cells; the limit is"),
+    "far-off cell": (far_off_cell, "a stray cell far from the table"),
     "repetitive Parquet": (repetitive_parquet, "cells; the limit is"),
     "deep array": (lambda: b"[{" + b'"a":[{' * 100_000, "is not one"),
 }

@@ -114,6 +114,17 @@ def workbook(**sheets):
     return saved.getvalue()
 
 
+def test_a_workbooks_error_cells_are_named(read):
+    saved = io.BytesIO()
+    with xlsxwriter.Workbook(saved) as book:
+        sheet = book.add_worksheet()
+        sheet.write_row(0, 0, ["time", "home", "away", "winner"])
+        sheet.write_row(1, 0, ["2024-01-01", "A", "B"])
+        sheet.write_formula("D2", "=Z1", value="#REF!")
+    assert read.matches(saved.getvalue())[0].status == "scheduled"
+    assert read.warnings[0].endswith("are read as empty (D2)")
+
+
 def test_workbooks(read):
     header = ["Date", "Time", "Home", "Away", "Home score", "Away score"]
     book = workbook(
@@ -165,7 +176,7 @@ def test_a_bad_row_is_named_with_its_line_and_cause(read, row, cause):
         (CLEAN.encode("utf-16-le"), "name its --encoding"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", "save it as xlsx or CSV"),
         (b"PK\x03\x04 and no more", "not a readable xlsx workbook"),
-        (b"PAR1 and no more", "damaged Parquet file"),
+        (b"PAR1 and no more", "not a readable Parquet file"),
     ],
 )
 def test_a_file_that_cannot_be_read_says_why(read, content, cause):
