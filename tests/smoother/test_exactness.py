@@ -57,7 +57,7 @@ def test_gaussian_means_are_those_of_a_dense_regression(method):
         )
     )
     plain = [e for e in varied_events(120) if not {"finish", "winner", "away_rating"} & e.keys()]
-    matches = [game for game in decoded(plain, spec) if game.rated]
+    matches = [game for game in decoded(plain, spec.fields) if game.rated]
     history = fit(spec, matches, Settings(method=method, tolerance=1e-5))
     for team in ("b", "t1"):
         ratings, _ = history.curve(team, history.match_times(team))
@@ -117,5 +117,5 @@ def test_odds_and_totals_count_as_they_do_in_the_filter():
     )
     events = [match("m", 0, "a", "b", (30, 1), odds_home=1.2, odds_away=9)]
     assert_ends_as_the_filter_does(spec_of(model), events, "a")
-    what_if = fit(spec_of(model), decoded(events, spec_of(model)), TIGHT).view.forecast("a", "b")
+    what_if = fit(spec_of(model), decoded(events), TIGHT).view.forecast("a", "b")
     assert what_if.expected_home_score + what_if.expected_away_score == pytest.approx(2.01, abs=0.011)

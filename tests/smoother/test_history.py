@@ -28,29 +28,29 @@ def numbers(history):
 
 @pytest.fixture(scope="module")
 def league():
-    return decoded(simulated.results(6000, teams=40), GENERIC)
+    return decoded(simulated.results(6000, teams=40))
 
 
 @pytest.fixture(scope="module")
 def history():
     days = [(0, "a", "b"), (10, "a", "c"), (10, "b", "d"), (900, "a", "b"), (1000, "e", "a")]
-    return fit(GENERIC, decoded([match(f"m{n}", *game, (2, 0)) for n, game in enumerate(days)], GENERIC))
+    return fit(GENERIC, decoded([match(f"m{n}", *game, (2, 0)) for n, game in enumerate(days)]))
 
 
 @pytest.mark.parametrize("method", ["ep", "cvi"])
 @pytest.mark.parametrize("name", [*FILTERS, "every-option"])
 def test_every_preset_smooths_a_varied_league_in_any_form(name, method):
     spec, events, settings = spec_of(MODELS[name]), varied_events(150), Settings(method=method)
-    history = fit(spec, frame_of(events[:130], spec).reverse(), settings)
+    history = fit(spec, frame_of(events[:130], spec.fields).reverse(), settings)
     assert history.convergence.converged
     curves = history.curves()
     assert curves["rating"].is_between(-4000, 7000).all() and (curves["sd"] > 0).all()
 
-    listed = fit(spec, random.Random(0).sample(decoded(events[:130], spec), 130), settings)
+    listed = fit(spec, random.Random(0).sample(decoded(events[:130], spec.fields), 130), settings)
     assert listed.log_marginal_likelihood == pytest.approx(history.log_marginal_likelihood, abs=1e-3)
-    chances = history.forecast(frame_of(events[130:], spec))[:, : layout.P_AWAY + 1]
+    chances = history.forecast(frame_of(events[130:], spec.fields))[:, : layout.P_AWAY + 1]
     assert chances.sum(axis=1) == pytest.approx(1) and (chances >= 0).all()
-    assert listed.forecast(decoded(events[130:], spec))[:, :3] == pytest.approx(chances, abs=1e-3)
+    assert listed.forecast(decoded(events[130:], spec.fields))[:, :3] == pytest.approx(chances, abs=1e-3)
 
 
 def test_threads_change_no_bit(league):
@@ -83,15 +83,23 @@ def test_players_who_always_play_together_settle(likelihood, method):
     spec = spec_of(filter_model(term("skill", {"type": "constant", "sd": 1}), likelihood=likelihood))
     sides, chance = [[f"{side}{n}" for n in range(11)] for side in "abc"], random.Random(1)
     events = [match(f"m{n}", n, *chance.sample(sides, 2), (n % 3 * 2, 1)) for n in range(90)]
-    history = fit(spec, decoded(events, spec), Settings(method=method))
+    history = fit(spec, decoded(events, spec.fields), Settings(method=method))
     assert history.convergence.converged
     assert len({round(row.rating) for row in history.table() if row.team in sides[0]}) == 1
+
+
+@pytest.mark.parametrize("method", ["ep", "cvi"])
+def test_an_unbeaten_team_settles(method):
+    spec = config.load("esports").model
+    wins = decoded([match(f"m{day:03}", day, "a", "b", (2, 0)) for day in range(200)], spec.fields)
+    convergence = fit(spec, wins, Settings(method=method)).convergence
+    assert convergence.converged and convergence.iterations < 100
 
 
 def test_later_results_revise_earlier_ratings():
     start = [match("m0", 0, "a", "b", (1, 1), neutral=True)]
     wins = [match(f"m{day}", day, "a", f"t{day}", (3, 0), neutral=True) for day in range(1, 9)]
-    before, after = (fit(GENERIC, decoded(events, GENERIC)) for events in (start, start + wins))
+    before, after = (fit(GENERIC, decoded(events)) for events in (start, start + wins))
     when = before.match_times("a")
     assert after.curve("a", when)[0] > after.curve("b", when)[0] > before.curve("b", when)[0] + 10
     assert after.curve("a", when)[1] < before.curve("a", when)[1]
@@ -102,8 +110,8 @@ def test_forecasts_neither_read_results_nor_change_anything(history):
         [match(f"n{n}", 1001 + n, "a", "new", score) for n in range(3)] for score in ((5, 0), (0, 5))
     )
     before = numbers(history), history.teams
-    expected = history.forecast(decoded(wins, GENERIC))
-    np.testing.assert_array_equal(history.forecast(frame_of(losses, GENERIC)), expected)
+    expected = history.forecast(decoded(wins))
+    np.testing.assert_array_equal(history.forecast(frame_of(losses)), expected)
     assert (numbers(history), history.teams) == before
 
 
@@ -135,16 +143,16 @@ def test_stepped_curves_line_up_within_each_teams_span(history):
 
 def test_no_results_leave_the_prior():
     fixture = [match("m", 0, "a", "b", (0, 0)) | {"status": "postponed"}]
-    for matches in ([], frame_of([], GENERIC), frame_of(fixture, GENERIC), from_arrays([], [], [], [])):
+    for matches in ([], frame_of([]), frame_of(fixture), from_arrays([], [], [], [])):
         history = fit(GENERIC, matches)
         assert (history.teams, history.table(), history.log_marginal_likelihood) == ([], [], 0)
         assert history.convergence.converged and history.curves().is_empty()
-        assert history.forecast(decoded(fixture, GENERIC))[0, :3].sum() == pytest.approx(1)
+        assert history.forecast(decoded(fixture))[0, :3].sum() == pytest.approx(1)
 
 
 def test_each_league_has_its_own_history_and_model():
     settings = config.from_dict({"leagues": {"y": "esports"}})
-    frame = frame_of(varied_events(60, leagues=("x", "y")), GENERIC)
+    frame = frame_of(varied_events(60, leagues=("x", "y")))
     histories = fit_leagues(settings, frame)
     assert numbers(histories["y"]) == numbers(fit(settings.model_for("y"), frame.filter(league="y")))
     with pytest.raises(SkillstreamError, match="one league"):
@@ -163,7 +171,7 @@ def test_each_league_has_its_own_history_and_model():
         (lambda history: history.curves(step_days=0), "step"),
         (lambda history: history.curves(step_days=2e-5), "more than 10,000,000 points"),
         (
-            lambda history: history.forecast(decoded([match("m", 5, "a", "b")], GENERIC)),
+            lambda history: history.forecast(decoded([match("m", 5, "a", "b")])),
             "before its last result",
         ),
     ],

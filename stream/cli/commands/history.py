@@ -1,7 +1,7 @@
 """`skillstream history`"""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 from typer import Option
@@ -58,7 +58,12 @@ def history(
     from stream.analysis.history import Settings
     from stream.cli import histories, history_output
 
-    given = {"damping": damping, "tolerance": tolerance, "max_iterations": max_iterations, "threads": threads}
+    given: dict[str, Any] = {
+        "damping": damping,
+        "tolerance": tolerance,
+        "max_iterations": max_iterations,
+        "threads": threads,
+    }
     settings = Settings(method=method, **{key: value for key, value in given.items() if value is not None})
     question = history_output.Question.parse((date, start, until), step, top, idle_days)
     output = history_output.Output.choose(json, csv, out, plot)

@@ -1,8 +1,8 @@
 """Shares fixed pieces of work among threads."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from queue import Empty, SimpleQueue
 from typing import TypeVar
 
 Piece = TypeVar("Piece")
@@ -17,21 +17,24 @@ class Crew(ThreadPoolExecutor):
         self.size = size
 
     def share(self, task: Callable[[Piece, int], Result], pieces: Sequence[Piece]) -> list[Result]:
-        """Calls `task` with each piece and the number of the thread. Results are in the pieces' order."""
-        waiting: SimpleQueue[int] = SimpleQueue()
-        for index in range(len(pieces)):
-            waiting.put(index)
+        """Calls `task` with each piece and the number of its thread. Results are in the pieces' order.
+
+        Thread n starts with piece n, and never gets an earlier one.
+        """
+        threads = min(self.size, len(pieces))
+        waiting = deque(range(threads, len(pieces)))
         results: dict[int, Result] = {}
 
         def work(thread: int) -> None:
-            while True:
-                try:
-                    index = waiting.get_nowait()
-                except Empty:
-                    return
+            index = thread
+            while index < len(pieces):
                 results[index] = task(pieces[index], thread)
+                try:
+                    index = waiting.popleft()
+                except IndexError:
+                    return
 
-        others = [self.submit(work, thread) for thread in range(1, min(self.size, len(pieces)))]
+        others = [self.submit(work, thread) for thread in range(1, threads)]
         work(0)
         for other in others:
             other.result()

@@ -39,9 +39,9 @@ def build(models: Records, states: Floats, tapes: Iterable[Floats]) -> tuple[Gra
         room.sites.observation[:sited] += observed
         observed += count
         observations.extend(room.observations[:count])
-        for whole, part in zip(
-            (keys, messages, *columns), (room.keys, room.messages, *room.sites), strict=True
-        ):
+        keys.extend(room.keys[:sited])
+        messages.extend(room.messages[:sited])
+        for whole, part in zip(columns, room.sites, strict=True):
             whole.extend(part[:sited])
 
     order, chains = _chains(keys.take(), states)

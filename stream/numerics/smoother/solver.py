@@ -10,7 +10,7 @@ from typing import Final, NamedTuple
 
 import numpy as np
 
-from stream.numerics.layout import Floats, Records
+from stream.numerics.layout import Floats, Integers, Records
 from stream.numerics.smoother import acceleration, chains, evidence
 from stream.numerics.smoother.acceleration import CYCLE, WINDOW
 from stream.numerics.smoother.crew import Crew
@@ -20,8 +20,9 @@ _PIECES: Final = 24
 _SMALLEST_PIECE: Final = 2048  # Sites
 _LARGEST_PIECE: Final = 32_768  # Its scratch space should stay in the processor's cache
 _LONGEST_MOVE: Final = 1000.0  # Elo points in one step or leap
-_SETBACK: Final = 100.0  # Growth in the squared residual that calls for shorter steps
-_PATIENCE: Final = 60  # Iterations without progress that do so
+_VARIANCE_STEP: Final = 0.4  # With longer ones, variances swing to and fro around an unbeaten team
+_SETBACK: Final = 1e4  # Growth in the squared residual that calls for shorter steps
+_PATIENCE: Final = 32  # Iterations without progress that do so
 _SHORTEST_STEP: Final = 1 / 64
 _NO_STATES: Final = np.empty(0)
 
@@ -51,8 +52,8 @@ class Solver:
         # Each of an observation's sites explains all of its error, so together they overshoot.
         self._crowding = int(counts.max(initial=2)) / 2
 
-        longest = max((span.sites.stop - span.sites.start for span in self._chain_spans), default=0)
-        self._trails = [chains.new_trail(longest, width) for _ in range(crew.size)]
+        longest = (span.sites for span in self._chain_spans[: crew.size])
+        self._trails = [chains.new_trail(sites.stop - sites.start, width) for sites in longest]
         self._memory = np.zeros((site_count, WINDOW), np.float32)
         self._leaps = np.zeros(site_count, np.float32)
         self._taken = self._stalled = 0
@@ -115,7 +116,7 @@ class Solver:
     def _step_span(self, span: _Span, thread: int) -> tuple[float, float, Floats]:
         self._smooth_span(span, thread, _NO_STATES)
         messages, memory = self._findings.messages[span.sites], self._memory[span.sites]
-        sizes = self.step_size / self._crowding, self.step_size, self._limit
+        sizes = self.step_size / self._crowding, self.step_size * _VARIANCE_STEP, self._limit
         largest, squares = self._step(messages, self._trails[thread], memory, self._taken % WINDOW, sizes)
         products = np.zeros((WINDOW, WINDOW))
         if (self._taken + 1) % CYCLE == 0:
@@ -129,7 +130,7 @@ class Solver:
         )
 
 
-def _spans(lengths: Records, size: int, breaks: Records) -> list[_Span]:
+def _spans(lengths: Integers, size: int, breaks: Integers) -> list[_Span]:
     """Cuts records of these `lengths` into runs of about `size` sites, the longest first."""
     starts = np.append(0, np.cumsum(lengths))
     cuts = np.searchsorted(starts, np.arange(0, starts[-1], size))
