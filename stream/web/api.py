@@ -38,7 +38,7 @@ class Api:
 
     def endpoints(self) -> list[Endpoint]:
         methods = (self.status, self.leagues, self.ratings, self.team, self.matches, self.match, self.alerts)
-        return [*map(Endpoint.of, methods), Endpoint.of(self.calibration, "bins")]
+        return [*(Endpoint.of(method) for method in methods), Endpoint.of(self.calibration, "bins")]
 
     async def status(self, query: StreamQuery) -> Status:
         """Whether the server is following its source, and how old the latest record is."""

@@ -1,10 +1,11 @@
 """Costly work for requests: a little at a time, shared between those who ask, and remembered."""
 
 import asyncio
+import math
 import time
-from collections.abc import Awaitable, Callable, Hashable
+from collections.abc import Awaitable, Callable, Coroutine, Hashable
 from http import HTTPStatus
-from typing import Final, Generic, NamedTuple, TypeVar
+from typing import Any, Final, Generic, TypeVar
 
 from stream.events.errors import SkillstreamError
 from stream.web.refusal import Refusal
@@ -13,7 +14,9 @@ Result = TypeVar("Result")
 
 MAX_WAITING: Final = 16
 MAX_SECONDS: Final = 20
-_FRESH_SECONDS: Final = 10.0  # Redis trails the output topics, so a result may predate its version
+# Redis trails the output topics, so the first result for a version may predate it, and is soon redone.
+_FRESH_SECONDS: Final = 5.0
+_SETTLED_SECONDS: Final = 120.0
 
 
 class TimeLimit:
@@ -27,10 +30,21 @@ class TimeLimit:
             raise SkillstreamError(f"this takes more than {MAX_SECONDS} seconds; use the command line for it")
 
 
-class _Job(NamedTuple, Generic[Result]):
-    task: asyncio.Task[Result]
-    version: int
-    expires: float
+class _Job(Generic[Result]):
+    def __init__(self, work: Coroutine[Any, Any, Result], version: int, lifetime: float) -> None:
+        self.task = asyncio.create_task(work)
+        self.task.add_done_callback(self._finish)
+        self.version = version
+        self._lifetime = lifetime
+        self._expires = math.inf
+
+    def serves(self, version: int) -> bool:
+        return not self.task.done() or (self.version == version and time.monotonic() < self._expires)
+
+    def _finish(self, task: asyncio.Task[Result]) -> None:
+        # What the work itself refused, it would refuse again; a server that was down may be back.
+        unavailable = task.cancelled() or isinstance(task.exception(), Refusal)
+        self._expires = 0 if unavailable else time.monotonic() + self._lifetime
 
 
 class Jobs(Generic[Result]):
@@ -44,11 +58,12 @@ class Jobs(Generic[Result]):
     async def run(self, key: Hashable, version: int, work: Callable[[], Awaitable[Result]]) -> Result:
         """The result of `work`, or of an earlier job with this key if `version` has not moved since."""
         job = self._jobs.get(key)
-        if job is None or _outdated(job, version):
+        if job is None or not job.serves(version):
+            settled = job is not None and job.version == version and job.task.exception() is None
             self._jobs.pop(key, None)
             self._make_room()
-            task = asyncio.create_task(self._in_turn(work))
-            job = self._jobs[key] = _Job(task, version, time.monotonic() + _FRESH_SECONDS)
+            job = _Job(self._in_turn(work), version, _SETTLED_SECONDS if settled else _FRESH_SECONDS)
+            self._jobs[key] = job
         return await asyncio.shield(job.task)  # One client hanging up must not cancel it for the others
 
     async def _in_turn(self, work: Callable[[], Awaitable[Result]]) -> Result:
@@ -58,16 +73,6 @@ class Jobs(Generic[Result]):
     def _make_room(self) -> None:
         done = [key for key, job in self._jobs.items() if job.task.done()]
         if len(self._jobs) - len(done) >= MAX_WAITING:
-            raise Refusal(
-                HTTPStatus.TOO_MANY_REQUESTS, "too many costly requests are waiting; try again soon"
-            )
+            raise Refusal(HTTPStatus.TOO_MANY_REQUESTS, "too many costly requests are waiting; try again")
         for key in done[: -self._remembered]:
             del self._jobs[key]
-
-
-def _outdated(job: _Job[Result], version: int) -> bool:
-    if not job.task.done():
-        return False
-    # What the work itself refused, it would refuse again; a server that was down may be back.
-    unavailable = isinstance(job.task.exception(), Refusal)
-    return unavailable or job.version != version or time.monotonic() > job.expires

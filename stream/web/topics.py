@@ -33,7 +33,10 @@ class TopicFollower:
         """Follows the topics for ever, and reads them afresh if they are re-created or gain partitions."""
         while True:
             try:
-                async with self._kafka.administering() as admin, self._kafka.consuming() as consumer:
+                async with (
+                    self._kafka.administering() as admin,
+                    self._kafka.consuming(retry_backoff_ms=500) as consumer,
+                ):
                     await self._follow(admin, consumer)
             except (SkillstreamError, KafkaError, OSError) as error:
                 self._report(str(error) if isinstance(error, SkillstreamError) else explain(error))

@@ -20,7 +20,7 @@ from tests.support.service import Service
 from tests.support.web import live, match, result, running
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=60_000)
+expect.set_options(timeout=120_000)  # A first run compiles the smoother
 
 SCRIPT = "<script>window.ran = true</script><img src=x onerror='window.ran = true'>"
 FORMULA = "=1+1"

@@ -28,6 +28,13 @@ async def test_those_who_ask_together_share_one_run_until_the_version_moves():
     assert await jobs.run("key", 2, work) == 2
 
 
+async def test_a_versions_first_result_is_redone_once_since_redis_may_have_trailed(monkeypatch):
+    monkeypatch.setattr("stream.web.jobs._FRESH_SECONDS", 0)
+    jobs, work = Jobs(remembered=2), Work()
+    work.may_finish.set()
+    assert [await jobs.run("key", 1, work) for _ in range(3)] == [1, 2, 2]
+
+
 async def test_one_job_runs_at_a_time_and_a_long_queue_is_refused():
     jobs, work = Jobs(remembered=2), Work()
     waiting = [asyncio.create_task(jobs.run(key, 1, work)) for key in range(MAX_WAITING)]

@@ -15,7 +15,7 @@ from stream.events.inputs import Event, Match, Record
 from stream.events.mapping import NATIVE
 from stream.events.outputs import encode
 from stream.models.config import Config
-from stream.service.sender import Pair
+from stream.service.batches import Pair
 
 Send = Callable[[Sequence[Pair]], Awaitable[object]]
 

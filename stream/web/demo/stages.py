@@ -12,10 +12,11 @@ from stream.events.errors import SkillstreamError
 from stream.events.inputs import LogRecord
 from stream.league.processor import Processor, warm_up
 from stream.models.config import Config
+from stream.service.batches import Pair
 from stream.service.connections import Kafka, redis_connection
 from stream.service.live_model import agree_on_model
 from stream.service.reader import StateReader
-from stream.service.sender import Pair, event_sender
+from stream.service.sender import event_sender
 from stream.service.tasks import first_to_finish
 from stream.service.topics import Topics
 from stream.web.demo.script import Send

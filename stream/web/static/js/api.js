@@ -20,6 +20,7 @@ export async function signIn(token) {
 }
 
 const REFRESH_MS = 3000;
+const SETTLE_MS = 6000; // Answers from Redis may trail the stream, so each is asked for once more.
 const worthRetrying = ({ status }) => status === 0 || status === 429 || status >= 500;
 
 /** Fetches at once for a new query, and again, at a gentle rate, whenever `version` has moved. */
@@ -31,15 +32,18 @@ export function useApi(name, query, version) {
 
   useEffect(() => {
     if (!url) return undefined;
-    let fetched;
+    let fetched = null;
+    let settled = false;
     let timer;
     let active = true;
     async function refresh() {
-      if (fetched?.version !== wanted.current || !fetched) {
-        fetched = { version: wanted.current };
+      const current = fetched && fetched.version === wanted.current;
+      if (!current || (!settled && Date.now() > fetched.at + SETTLE_MS)) {
+        const version = wanted.current;
         const result = await get(name, query);
         if (!active) return;
-        if (worthRetrying(result)) fetched = undefined;
+        settled = current;
+        fetched = worthRetrying(result) ? null : { version, at: Date.now() };
         // What is on show stays there through a passing failure.
         setAnswer((old) => (!fetched && old.url === url && old.data ? old : { url, ...result }));
       }

@@ -46,7 +46,7 @@ function Card({ forecast, curve, timing }) {
   const label = `Win probability through ${sideName(forecast.home)} against ${sideName(forecast.away)}`;
   const aside = live
     ? forecast.horizon === "going_through" && "To go through"
-    : !running && "Before the match";
+    : !running && "Pre-match chances";
   return html`
     <article class="panel card ${live ? "playing" : "over"}" data-match=${forecast.match_id}>
       <div class="line meta">

@@ -3,10 +3,17 @@ import { Empty, Movement, Panel, Side } from "./parts.js";
 
 const SHORT = 24;
 const LONG = 100; // Half of what the page holds, so that those who drop out have successors.
+const IDLE_MS = 2 * 365 * 86400e3;
+
+/** Leaves out retired players and clubs that have left. */
+function active(ratings) {
+  const latest = Math.max(...ratings.map(({ time }) => Date.parse(time)));
+  return ratings.filter(({ time }) => latest - Date.parse(time) < IDLE_MS);
+}
 
 export function Ratings({ league }) {
   const [long, setLong] = useState(false);
-  const rows = league.ratings.slice(0, long ? LONG : SHORT);
+  const rows = long ? league.ratings.slice(0, LONG) : active(league.ratings).slice(0, SHORT);
   const low = Math.min(...rows.map(({ rating, sd }) => rating - sd));
   const high = Math.max(...rows.map(({ rating, sd }) => rating + sd));
   const share = (points) => `${(100 * points) / (high - low || 1)}%`;
@@ -45,7 +52,7 @@ export function Ratings({ league }) {
           : html`<${Empty}>Ratings appear with the first result.<//>`
       }
       ${
-        league.ratings.length > SHORT &&
+        (long || league.ratings.length > rows.length) &&
         html`<button class="more" onClick=${() => setLong(!long)}>${long ? "Show fewer" : "Show more"}</button>`
       }
     <//>
