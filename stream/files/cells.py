@@ -39,6 +39,7 @@ _POINT_NUMBER: Final = r"^[-+]?(\d{1,3}(,\d{3})+(\.\d*)?|\d*\.\d+)$"
 _COMMA_NUMBER: Final = r"^[-+]?(\d{1,3}(\.\d{3})+(,\d*)?|\d*,\d+)$"
 _GROUPING: Final = r"(\d)[ '’](\d{3})\b"
 _SPOILED_ID: Final = r"^(#(N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)|\d[.,]\d+[Ee]\+\d+)$"
+_LONG_ID: Final = r"^\d{10,}$"
 _SEASON_LENGTH: Final = 400 * DAY
 
 
@@ -86,7 +87,7 @@ def _read_numbers(draft: Draft) -> None:
     mark = draft.source.decimal or _settle_decimal_mark(draft, names)
     for name in names:
         texts = draft.rows[name]
-        numbers = read_numbers(texts, mark)
+        numbers = _numbers(texts, mark)
         if numbers.null_count() > texts.null_count():
             draft.flag(unless_blank(name).is_not_null() & numbers.is_null(), name, "is not a number")
         if FIELDS[name].is_integer():
@@ -103,13 +104,9 @@ def _settle_decimal_mark(draft: Draft, names: list[str]) -> DecimalMark:
         return "point"
     marks, unclear = set(), None
     for name in names:
-        texts = draft.rows[name].drop_nulls()
-        either = texts.str.contains(_THOUSANDS_OR_DECIMALS)
-        marks |= {
-            mark for mark in ".," if texts.filter(~either).str.contains(rf"^[^{mark}]*[{mark}]\d+$").any()
-        }
-        if either.any():
-            unclear = name, texts.filter(either)[0]
+        marks |= _marks_shown(texts := draft.rows[name])
+        if len(either := texts.filter(texts.str.contains(_THOUSANDS_OR_DECIMALS))):
+            unclear = name, either[0]
     if unclear and len(marks) != 1:
         name, text = unclear
         raise FileError(
@@ -119,7 +116,13 @@ def _settle_decimal_mark(draft: Draft, names: list[str]) -> DecimalMark:
     return "comma" if marks == {","} else "point"
 
 
-def read_numbers(texts: pl.Series, mark: DecimalMark) -> pl.Series:
+def _marks_shown(texts: pl.Series) -> set[str]:
+    """The decimal marks of the numbers that can be read in only one way."""
+    clear = texts.filter(~texts.str.contains(_THOUSANDS_OR_DECIMALS))
+    return {mark for mark in ".," if clear.str.contains(rf"^[^{mark}]*[{mark}]\d+$").any()}
+
+
+def _numbers(texts: pl.Series, mark: DecimalMark) -> pl.Series:
     """Null where a text is not a number. `mark` decides only those that could be read in two ways."""
     numbers = texts.cast(pl.Float64, strict=False)
     if mark == "comma" or numbers.null_count() > texts.null_count():
@@ -150,20 +153,29 @@ def _read_words(texts: pl.Series, words: Mapping[str, str]) -> pl.Series:
 def _read_ids(texts: pl.Series) -> pl.Series:
     if texts.str.ends_with(".0").all() and texts.str.contains(r"^\d+\.0$").all():
         return texts.str.strip_suffix(".0")  # Integers that a gap in their column turned into floats
+    return _composed(texts)
+
+
+def _composed(texts: pl.Series) -> pl.Series:
+    """With one form for each accented letter, and plain spaces."""
     if (texts.str.len_bytes() == texts.str.len_chars()).all():
         return texts
     return texts.str.normalize("NFC").str.replace_all("\xa0", " ")
 
 
-def read_context(texts: pl.Series, mark: DecimalMark) -> pl.Series:
+def read_context(texts: pl.Series, mark: DecimalMark | None) -> pl.Series:
     """Numbers if every cell is a number or a truth value; else the text."""
-    for sample in (texts.drop_nulls().head(20), texts):
-        numbers = read_numbers(sample, mark)
+    if not texts.count():
+        return texts.cast(pl.Float64)
+    for sample in (texts.drop_nulls().head(20), texts):  # The first cells show most text for what it is
+        has_commas = sample.str.contains(",", literal=True).any()
+        numbers = _numbers(
+            sample, mark or ("comma" if has_commas and _marks_shown(sample) == {","} else "point")
+        )
         if numbers.null_count() > sample.null_count():
             words = sample.str.to_lowercase()
             truths = words.replace_strict({"true": 1, "yes": 1, "false": 0, "no": 0}, default=None)
             numbers = numbers.fill_null(truths.cast(pl.Float64))
             if not words.filter(numbers.is_null()).is_in(BLANKS).all():
-                return texts
-    long_ids = texts.str.len_bytes().min() is not None and texts.str.contains(r"^\d{10,}$").all()
-    return texts if long_ids else numbers.alias(texts.name)
+                return _composed(texts)
+    return texts if texts.str.contains(_LONG_ID).all() else numbers.alias(texts.name)

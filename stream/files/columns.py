@@ -84,8 +84,8 @@ def locate(header: Sequence[str], source: Source) -> dict[str, int]:
 
 def missing(header: Sequence[str], source: Source) -> list[str]:
     """The fields that every table needs and this header lacks."""
-    found = locate(header, source).keys() | map(field_name, source.constants)
-    lacking = [] if found & {"time", "date"} else ["time"]
+    found = locate(header, source).keys()
+    lacking = [] if {"time", "date"} & {*found, *map(field_name, source.constants)} else ["time"]
     return (
         lacking if {"winner", "loser"} <= found else lacking + [s for s in ("home", "away") if s not in found]
     )

@@ -31,7 +31,7 @@ _THREE_NUMBERS: Final = r"^\D*(\d{1,2})[-/. ]+(\d{1,2})[-/. ]+(\d{4}|\d{2})(?:\D
 _NUMBER: Final = re.compile(r"-?\d+(?:\.\d+)?(?:e\+?\d+)?")
 _COMPACT: Final = re.compile(r"([12]\d{3})(0[1-9]|1[0-2])([0-3]\d)(?:\.0)?")
 _COMPACT_MOMENT: Final = rf"^{_COMPACT.pattern}([0-2]\d([0-5]\d){{1,2}})?$"
-_SERIAL: Final = re.compile(r"[1-7]\d{4}(?:\.\d+)?")
+_SERIAL: Final = re.compile(r"(?:[1-7]\d|[3-9])\d{3}(?:\.\d+)?")
 _SERIAL_ZERO: Final = datetime(1899, 12, 30)
 _RFC_3339: Final = r"^[12]\d{3}-\d\d-\d\dT\d\d:\d\d:[0-5]\d(Z|[+-]\d\d:\d\d)$"
 _EPOCH_SECONDS: Final = r"^[1-9]\d{8,9}$"
@@ -98,7 +98,7 @@ def read_times(texts: pl.Series, order: DateOrder, zone: tzinfo, any_epoch: bool
         any_epoch
         and len(others) == len(texts) - texts.str.contains(_EPOCH_SECONDS).sum()
         and all(map(_NUMBER.fullmatch, others))
-        and not all(map(_SERIAL.fullmatch, others))
+        and not all(_SERIAL.fullmatch(text) and float(text) >= 10_000 for text in others)
     )
     read_date, read_clock = cache(lambda text: _date(text, order)), cache(lambda text: _clock(text, zone))
 

@@ -67,7 +67,7 @@ def start(grid: Grid, source: Source) -> Draft:
     sides = ["home", "away"] if {"home", "away"} <= positions.keys() else ["winner", "loser"]
     filled = pl.sum_horizontal(pl.col(list(positions)).is_not_null())
     repeats_header = pl.all_horizontal(pl.col(name).eq_missing(headings[name]) for name in sides)
-    dated = pl.any_horizontal(pl.col(name).str.contains(r"^\d") for name in {"time", "date"} & set(positions))
+    dated = pl.any_horizontal(pl.lit(False), pl.col("^(time|date)$").str.contains(r"^\d"))
     no_sides = pl.all_horizontal(pl.col(sides).is_null())
     is_note = (filled == 1) | (no_sides & ~dated.fill_null(False))
     odd = rows.filter(repeats_header | pl.any_horizontal(pl.col(sides).is_null()))

@@ -1,6 +1,7 @@
 """Ids for matches that have none, and checks on those that are given."""
 
 import hashlib
+from collections.abc import Iterable
 from typing import Final
 
 import msgspec
@@ -34,15 +35,30 @@ def tell_namesakes_apart(rows: pl.DataFrame) -> pl.DataFrame:
     return rows
 
 
-def join_league_spellings(rows: pl.DataFrame, source: Source) -> pl.DataFrame:
-    """One row that says "epl" among many that say "EPL" is a slip, not a league of its own."""
-    counts = (
-        rows.group_by("league", maintain_order=True).len().sort("len", descending=True, maintain_order=True)
-    )
-    slips = {slip: usual for usual, *others in alike(counts["league"]) for slip in others}
-    for slip, usual in list(slips.items())[:MOST_COMPLAINTS]:
-        source.warn(f"the league {slip!r} is read as {usual!r}")
-    return rows.with_columns(pl.col("league").replace(slips)) if slips else rows
+def join_spellings(rows: pl.DataFrame, source: Source) -> pl.DataFrame:
+    """One "epl" among many "EPL" is a slip. So it is with teams, in a table typed without ids."""
+    if slips := _slips(rows["league"], (), source):
+        rows = rows.with_columns(pl.col("league").replace(slips))
+    typed = pl.all_horizontal(pl.col("match_id", "home_players", "away_players").is_null())
+    home, away = rows.select(pl.col(SIDES).filter(typed))
+    if slips := _slips(pl.concat([home, away]), zip(home, away, strict=True), source):
+        rows = rows.with_columns(
+            pl.when(typed).then(pl.col(side).replace(slips)).otherwise(side) for side in SIDES
+        )
+    return rows
+
+
+def _slips(names: pl.Series, meetings: Iterable[tuple[str, str]], source: Source) -> dict[str, str]:
+    """Each rarer spelling and the commonest. Two that have played each other are not one."""
+    counts = names.alias("name").value_counts().sort("count", "name", descending=[True, False])
+    usual = {name: group[0] for group in alike(counts["name"]) for name in group}
+    if not usual:
+        return {}
+    rivals = {usual[home] for home, away in meetings if home in usual and usual[home] == usual.get(away)}
+    slips = {name: meant for name, meant in usual.items() if name != meant and meant not in rivals}
+    for slip, meant in list(slips.items())[:MOST_COMPLAINTS]:
+        source.warn(f"{slip!r} is read as {meant!r}")
+    return slips
 
 
 def drop_overlap(rows: pl.DataFrame, source: Source) -> pl.DataFrame:

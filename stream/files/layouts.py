@@ -105,4 +105,5 @@ def _split_score(draft: Draft) -> None:
     if not (draft.winner_first or draft.has("winner")):
         draft.flag(unread, "score", "is not a score such as 2-1")
     elif draft.rows.select(unread.any()).item():
-        draft.drop("home_score", "away_score")  # Sets, innings or the like: the winner is enough
+        draft.source.warn(f"{draft.name} has scores that are not like 2-1, so only its winners are used")
+        draft.drop("home_score", "away_score")

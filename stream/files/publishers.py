@@ -43,7 +43,7 @@ def _football_data(draft: Draft) -> None:
     quotes = []
     for bookmaker in _BOOKMAKERS:
         if draft.has(*(names := [bookmaker + outcome for outcome in "hda"])):
-            prices = pl.col(names).str.replace(",", ".").cast(pl.Float64, strict=False)
+            prices = pl.col(names).str.normalize("NFKC").str.replace(",", ".").cast(pl.Float64, strict=False)
             quotes.append((pl.all_horizontal(prices > 1), names))
     for index, field in enumerate(_ODDS):
         if quotes and not draft.has(field) and field not in source.columns:

@@ -28,6 +28,6 @@ def alike(names: Iterable[str]) -> list[list[str]]:
 
 
 def warn_of_alike(names: Iterable[str], kind: str, source: Source) -> None:
-    """Ids are opaque, and two players may well be "maru" and "Maru", so nothing is joined."""
+    """For names that stay apart, as ids do: two players may well be "maru" and "Maru"."""
     for first, second, *_ in sorted(map(sorted, alike(names)))[:_MOST_WARNINGS]:
         source.warn(f"{first!r} and {second!r} are spelled differently, so they are two {kind}")

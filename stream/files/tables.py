@@ -31,7 +31,7 @@ def checked_rows(tables: Iterable[Grid], source: Source, config: Config) -> pl.D
     ]
     rows = identities.tell_namesakes_apart(pl.concat(typed, how="diagonal"))
     rows = checking.check(_with_context(rows, source, config), source, config)
-    rows = identities.join_league_spellings(rows, source)
+    rows = identities.join_spellings(rows, source)
     if len(typed) > 1:
         rows = identities.drop_overlap(rows, source)
     rows = identities.derive_ids(rows)
@@ -88,8 +88,9 @@ def _with_context(rows: pl.DataFrame, source: Source, config: Config) -> pl.Data
     for field in sorted(config.context_fields - {*rows.columns, *frames.SCHEMA}):
         name = by_plain_name.get(columns.plain(field))
         rows = rows.with_columns((pl.col(name) if name else pl.lit(None, pl.String)).alias(field))
-    mark = source.decimal or "point"
-    return rows.with_columns(cells.read_context(rows[name], mark) for name in frames.context_columns(rows))
+    return rows.with_columns(
+        cells.read_context(rows[name], source.decimal) for name in frames.context_columns(rows)
+    )
 
 
 def _is_sorted(rows: pl.DataFrame) -> bool:

@@ -234,9 +234,18 @@ def test_names_that_look_like_missing_values_are_names(read):
 
 
 def test_slips_in_spelling(read):
-    rows = ["EPL,2024-01-01,Köln,B,1,0", "epl,2024-01-02,koln,B,1,0", "EPL,2024-01-03,B,C,1,0"]
-    assert set(read.frame("league," + SHORT + "\n".join(rows))["league"]) == {"EPL"}
+    rows = ["EPL,2024-01-01,Köln,maru,1,0", "epl,2024-01-02,koln,Köln B,1,0", "EPL,2024-01-03,Köln,C,1,0"]
+    frame = read.frame("league," + SHORT + "\n".join([*rows, "EPL,2024-01-04,maru,Maru,1,0"]))
+    assert frame.select("league", "home").rows() == [("EPL", "Köln")] * 3 + [("EPL", "maru")]
     assert read.warnings == [
-        "the league 'epl' is read as 'EPL'",
-        "'Köln' and 'koln' are spelled differently, so they are two teams",
+        "'epl' is read as 'EPL'",
+        "'koln' is read as 'Köln'",
+        "'Maru' and 'maru' are spelled differently, so they are two teams",
     ]
+    with_ids = "id,league," + SHORT + "\n".join(f"{number},{row}" for number, row in enumerate(rows))
+    assert read.frame(with_ids)["home"].to_list() == ["Köln", "koln", "Köln"]
+
+
+def test_a_table_without_dates_can_be_given_one(read):
+    frame = read.frame("winner;loser;form\nA;B;1,500\nA;C;0,5", constants={"date": "1970-01-02"})
+    assert frame.select("time", "form").rows() == [(86400, 1.5), (86400, 0.5)]
