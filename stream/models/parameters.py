@@ -29,6 +29,7 @@ _FEATURES: Final = {
     "debut": layout.DEBUT,
     "absence": layout.ABSENCE,
     "short_rest": layout.SHORT_REST,
+    "injury": layout.INJURY,
 }
 _MARGINS: Final = {
     "difference": layout.DIFFERENCE,
@@ -67,7 +68,7 @@ def pack(spec: ModelSpec) -> Records:
     model.initial_rating = spec.initial_rating
     model.draw_margin = spec.draw_margin
     model.has_draws = spec.draw_margin > 0
-    model.usual_sharpness = spec.sharpness
+    model.usual_sharpness, model.flukes = spec.sharpness, spec.flukes
     model.draw_prior = spec.draw_prior or math.inf
     model.sharpening_variance = spec.sharpening**2
     model.forgetting = 1 - 1 / spec.memory
@@ -120,6 +121,7 @@ def _pack_filter(spec: Filter, model: Record, columns: list[ContextColumn]) -> N
     model.draw_inflation = spec.draw_inflation
     if spec.counts_goals:
         model.has_draws = spec.draw_inflation > 0
+        model.gap_stretch, model.usual_sharpness = spec.sharpness, 1.0
     model.odds_noise = math.nan
     if spec.odds:
         model.odds_scale, model.odds_noise = spec.odds.scale, spec.odds.noise**2
@@ -127,6 +129,9 @@ def _pack_filter(spec: Filter, model: Record, columns: list[ContextColumn]) -> N
         _pack_newcomers(spec.newcomers, model)
     if spec.practice:
         model.practice_gain, model.practice_matches = spec.practice.gain, spec.practice.matches
+        model.ageing = spec.practice.ageing
+    if any(term.feature == "injury" for term in spec.terms):
+        model.blocks["header"][layout.TEAM] = layout.GAVE_UP + 1
     for per, kind in KINDS.items():
         terms = sorted((term for term in spec.terms if term.per == per), key=lambda term: not term.is_skill)
         if terms or kind != layout.PAIR:

@@ -39,7 +39,7 @@ class Term(Section, frozen=True):
     per: Literal["team", "league", "pair"] = "team"
     affects: Literal["gap", "pace"] = "gap"
     mean: Number = 0.0
-    feature: Literal["always", "home", "experience", "debut", "absence", "short_rest"] = "always"
+    feature: Literal["always", "home", "experience", "debut", "absence", "short_rest", "injury"] = "always"
     days: Positive = 1.0
     """The longest rest that is short, or the unit of absence."""
     field: str | None = None
@@ -107,6 +107,8 @@ class Practice(Section, frozen=True):
 
     gain: NonNegative
     matches: NonNegative = 0.0
+    ageing: NonNegative = 0.0
+    """It has also lost this much for each squared year since its first match."""
 
 
 class Odds(Section, frozen=True):
@@ -123,8 +125,10 @@ class _Model(Section, frozen=True, kw_only=True):
     draw_margin: NonNegative = 0.0
     draw_prior: Positive | None = None
     """Learns the draw rate, trusting the configured one as much as this many draws."""
+    flukes: Fraction = 0.0
+    """The share of wins that either side is as likely to get, such as by a retirement."""
     sharpness: Positive = 1.0
-    """Multiplies the log odds of a home win against an away win."""
+    """Multiplies the log odds of a home win against an away win, or the gap where goals are counted."""
     sharpening: NonNegative = 0.0
     """Learns a factor on the log odds, with this prior standard deviation around 1."""
     memory: Annotated[float, Meta(ge=10, le=1e9)] = 5000.0

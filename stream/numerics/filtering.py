@@ -14,9 +14,13 @@ from stream.numerics.layout import (
     CONTEXTS,
     DEBUT,
     EXPERIENCE,
+    GAVE_UP,
+    INJURY,
     LEAGUE,
     MATCHES,
     MEMBERS,
+    OUTCOME,
+    RETIRED,
     TEAM,
     TIME,
     UPDATED,
@@ -45,6 +49,8 @@ def update(model: Record, states: Floats, row: Floats, cast: Records, count: int
         participant = cast[index]
         block = model.blocks[participant.kind]
         kalman.store(block, participant, lesson, states)
+        if participant.kind == TEAM and block.header > GAVE_UP:
+            states[participant.slot + GAVE_UP] = row[RETIRED] * (participant.weight * row[OUTCOME] < 0)
         if participant.kind == TEAM and model.newcomers.placed:
             skills.tally(model, states, league, row, participant)
 
@@ -108,6 +114,8 @@ def _feature(states: Floats, half: int, row: Floats, component: Record, at_home:
         return math.log1p(matches)
     if component.feature == DEBUT:
         return 1.0 if matches == 0 else 0.0
+    if component.feature == INJURY:
+        return float(states[half + GAVE_UP])
     if matches == 0:
         return 0.0
     idle_days = max(row[TIME] - states[half + UPDATED], 0.0) / DAY

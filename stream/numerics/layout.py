@@ -48,6 +48,8 @@ BORN: Final = 1
 LAST_SEASON: Final = 2
 MATCHES: Final = 3
 HEADER: Final = 4
+# ...a team's may go on with whether it retired from its latest match...
+GAVE_UP: Final = 4
 # ...and a league's goes on with running tallies, before the model's own state.
 DRAWS: Final = 4
 DRAWS_EXPECTED: Final = 5
@@ -83,7 +85,7 @@ STANDING_SIZE: Final = 4
 ELO, FILTER = range(2)
 PROBIT, LOGIT, GAUSSIAN, POISSON, SKELLAM = range(5)
 CONSTANT, PIECEWISE, SEASONAL, WIENER, AFFINE, MATERN12, MATERN32, MATERN52, PERIODIC = range(9)
-ALWAYS, AT_HOME, EXPERIENCE, DEBUT, ABSENCE, SHORT_REST = range(6)
+ALWAYS, AT_HOME, EXPERIENCE, DEBUT, ABSENCE, SHORT_REST, INJURY = range(7)
 DIFFERENCE, SHARE, STANDARDISED = range(3)
 BY_MATCH, BY_DAY, BY_WEEK, BY_MONTH, BY_SEASON = range(5)
 
@@ -148,6 +150,7 @@ MODEL: Final = record_type(
     has_draws=bool,
     draw_margin=float,
     draw_prior=float,
+    flukes=float,
     usual_sharpness=float,
     sharpening_variance=float,
     forgetting=float,
@@ -164,12 +167,14 @@ MODEL: Final = record_type(
     winner_bonus=float,
     surprise_cap=float,
     retired_weight=float,
+    gap_stretch=float,
     draw_inflation=float,
     odds_scale=float,
     odds_noise=float,  # NaN when odds are ignored
     newcomers=NEWCOMER_PARAMETERS,
     practice_gain=float,
     practice_matches=float,
+    ageing=float,
     blocks=(BLOCK, 3),
 )
 

@@ -45,7 +45,7 @@ def predict(model: Record, moments: Moments, draws: float, belief: Floats) -> No
     belief[MARGIN] = belief[EXPECTED_HOME] = belief[EXPECTED_AWAY] = math.nan
     if model.likelihood == POISSON or model.likelihood == SKELLAM:
         log_rate = moments.pace + moments.pace_variance / 2
-        home, draw, away = goals.uncertain_chances(gap, variance, log_rate)
+        home, draw, away = goals.uncertain_chances(model.gap_stretch * gap, variance, log_rate)
         draw *= model.draw_inflation * draws
         total = home + draw + away
         belief[P_HOME], belief[P_DRAW], belief[P_AWAY] = home / total, draw / total, away / total
@@ -75,7 +75,7 @@ def observe(model: Record, prior: Moments, row: Floats, draws: float, typical_ma
         mean, variance, along_gap, along_pace = marginal(prior, lesson, 1.0, 0.0)
         implied = model.odds_scale * math.log(row[ODDS_AWAY] / row[ODDS_HOME])
         _, slope, curvature = gaussian(mean, variance, implied, model.odds_noise)
-        lesson = absorb(lesson, along_gap, along_pace, _capped(model, slope, curvature), curvature)
+        lesson = absorb(lesson, along_gap, along_pace, capped(model, slope, curvature), curvature)
 
     weight = by_context(model, model.weight, row) * (model.retired_weight if row[RETIRED] else 1.0)
     scored = not math.isnan(row[HOME_SCORE]) and row[RETIRED] == 0
@@ -84,7 +84,7 @@ def observe(model: Record, prior: Moments, row: Floats, draws: float, typical_ma
             mean, variance, along_gap, along_pace = marginal(prior, lesson, side, 1.0)
             _, slope, curvature = poisson(mean, variance, row[HOME_SCORE if side > 0 else AWAY_SCORE])
             lesson = absorb(
-                lesson, along_gap, along_pace, weight * _capped(model, slope, curvature), weight * curvature
+                lesson, along_gap, along_pace, weight * capped(model, slope, curvature), weight * curvature
             )
         return lesson
 
@@ -99,14 +99,14 @@ def observe(model: Record, prior: Moments, row: Floats, draws: float, typical_ma
     else:
         _, slope, curvature = _outcome_evidence(model, mean, variance, prior.pace, row[OUTCOME], draws)
     lesson = absorb(
-        lesson, along_gap, along_pace, weight * _capped(model, slope, curvature), weight * curvature
+        lesson, along_gap, along_pace, weight * capped(model, slope, curvature), weight * curvature
     )
 
     if scored and not math.isnan(model.total_noise):
         mean, variance, along_gap, along_pace = marginal(prior, lesson, 0.0, 1.0)
         _, slope, curvature = gaussian(mean, variance, row[HOME_SCORE] + row[AWAY_SCORE], model.total_noise)
         lesson = absorb(
-            lesson, along_gap, along_pace, weight * _capped(model, slope, curvature), weight * curvature
+            lesson, along_gap, along_pace, weight * capped(model, slope, curvature), weight * curvature
         )
     return lesson
 
@@ -138,7 +138,7 @@ def _outcome_evidence(
 
 
 @inlined
-def _capped(model: Record, slope: float, curvature: float) -> float:
+def capped(model: Record, slope: float, curvature: float) -> float:
     """Limits what a freak result teaches. For a Gaussian, slope / √−curvature is its error in deviations."""
     if math.isinf(model.surprise_cap) or curvature >= 0:
         return slope

@@ -6,7 +6,7 @@ The first component of a team's block is always a skill, so it takes every shift
 import math
 from typing import Final
 
-from stream.events.times import DAY
+from stream.events.times import DAY, YEAR
 from stream.numerics.jit import helper, inlined
 from stream.numerics.kernels import prior_covariance
 from stream.numerics.layout import (
@@ -69,10 +69,12 @@ def skill(model: Record, states: Floats, slot: int) -> tuple[float, float]:
 
 @inlined
 def place(model: Record, states: Floats, half: int, cast: Records, row: Floats, team: Record) -> None:
-    """Adds practice, then moves a team to a rating that the event gives, or to where newcomers stand."""
+    """Adds practice and age, then moves a team to a given rating, or to where newcomers stand."""
     played, league = states[half + MATCHES], cast[-1].seen
-    if played > 0 and model.practice_gain > 0:
+    if played > 0 and model.practice_gain + model.ageing > 0:
+        age, last_age = (row[TIME] - team.born) / YEAR, (states[half + UPDATED] - team.born) / YEAR
         team.state[0] += model.practice_gain / (played + model.practice_matches)
+        team.state[0] -= model.ageing * max(age - last_age, 0.0) * (age + last_age)
     given = row[HOME_RATING if team.weight > 0 else AWAY_RATING]
     if not math.isnan(given):
         target, pull = (given - model.initial_rating) / model.rating_scale, 1.0

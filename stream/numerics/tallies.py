@@ -71,10 +71,12 @@ def calibrate(model: Record, states: Floats, league: int, row: Floats, belief: F
     home, away = max(belief[P_HOME], LEAST_CHANCE), max(belief[P_AWAY], LEAST_CHANCE)
     decisive = min(home + away, 1 - 2 * LEAST_CHANCE) if model.has_draws else 1.0
     share = home / (home + away)
+    if model.flukes > 0:
+        share += model.flukes * (0.5 - share)
     sharpness = model.usual_sharpness * by_context(model, model.sharpness, row)
     log_odds = 0.0
     if sharpness != 1 or model.sharpening_variance > 0:
-        log_odds = sharpness * math.log(home / away)
+        log_odds = sharpness * math.log(share / (1 - share))
         share = sigmoid((1 + states[league + SHARPENING]) * log_odds)
     home = min(max(share * decisive, LEAST_CHANCE), decisive - LEAST_CHANCE)
     belief[P_HOME], belief[P_DRAW], belief[P_AWAY] = home, 1 - decisive, decisive - home

@@ -100,6 +100,28 @@ def test_practice_adds_up():
     assert what_if(driver, "A", "new").expected_margin == 6 / 2 + 6 / 3 + 6 / 4
 
 
+def test_age_counts_from_a_teams_first_match():
+    skill = term("skill", {"type": "constant", "sd": 0})
+    model = filter_model(skill, likelihood="gaussian", practice={"gain": 0, "ageing": 0.5})
+    driver = played(model, [match(day, day, score=(1, 1)) for day in (0, 100, 700)])
+    assert what_if(driver, "A", "new", time=match(0, 4 * 365.25)["time"]).expected_margin == -0.5 * 4**2
+
+
+def test_an_injury_lasts_one_match():
+    known = {"type": "constant", "sd": 0}
+    injury = term("injury", known, per="league", feature="injury", mean=-3)
+    model = filter_model(term("skill", known), injury, likelihood="gaussian")
+    driver = played(model, [match(1, 0, winner="away", finish="retired")])
+    assert what_if(driver).expected_margin == -3
+    driver.send(match(2, 5, "A", "C", winner="away"))
+    assert what_if(driver).expected_margin == 0
+
+
+def test_flukes_give_any_side_a_chance():
+    driver = played(filter_model(flukes=0.04), [match("m", 0, winner="home", home_rating=5000)])
+    assert what_if(driver).p_away == pytest.approx(0.02, abs=1e-5)
+
+
 def test_a_freak_score_is_capped():
     def gain(margin, **keys):
         return (

@@ -60,7 +60,7 @@ SIZES = (1e-6, 0.01, 1.0, 300.0, 1e6)
 SIZE_KEYS = {
     *("sd", "drift", "slope", "years", "period", "days", "mean", "noise", "total_noise", "scale", "gain"),
     *("margin_cap", "winner_bonus", "surprise_cap", "draw_margin", "draw_prior", "sharpness", "sharpening"),
-    *("offset", "prior", "doubt", "matches", "k", "home_k", "autocorrelation"),
+    *("offset", "prior", "doubt", "matches", "ageing", "k", "home_k", "autocorrelation"),
 }
 SCORES = (0, 1, 0.001, 150, limits.MAX_SCORE)
 EXTRAS = (

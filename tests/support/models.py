@@ -44,7 +44,7 @@ EVERY_OPTION = filter_model(
     term("altitude", _SMALL, per="league", field="altitude"),
     *(
         term(feature, _SMALL, per="league", feature=feature)
-        for feature in ("home", "experience", "debut", "absence", "short_rest")
+        for feature in ("home", "experience", "debut", "absence", "short_rest", "injury")
     ),
     likelihood="gaussian",
     total_noise=1.5,
@@ -54,11 +54,12 @@ EVERY_OPTION = filter_model(
     retired_weight=0.5,
     draw_margin=0.4,
     draw_prior=2,
+    flukes=0.02,
     sharpness=1.1,
     sharpening=0.2,
     odds={"scale": 0.5, "noise": 0.3},
     newcomers={"offset": -1, "prior": 5, "matching": 0.5, "doubt": 1, "absent_days": 30, "pull": 0.3},
-    practice={"gain": 0.1, "matches": 5},
+    practice={"gain": 0.1, "matches": 5, "ageing": 0.01},
     occasions=[{"field": "surface", "values": ["grass"], "sharpness": 1.2, "weight": 0.7}],
 )
 EVERY_ELO_OPTION = {

@@ -78,6 +78,9 @@ def changes(frame: pl.DataFrame, context: Sequence[str]) -> Iterator[tuple[str, 
     )
     yield "debuts", lambda spec: _with_effect(spec, "debut", -0.1)
     yield "absence", lambda spec: _with_effect(spec, "absence", -0.04, days=30.0)
+    yield "flukes", lambda spec: replace(spec, flukes=0.02)
+    if (frame["finish"] == "retired").any():
+        yield "injuries", lambda spec: _with_effect(spec, "injury", -0.1)
     if frame["season"].count():
         yield (
             "jumps between seasons",

@@ -14,7 +14,7 @@ from stream.analysis.tuning.objective import SCORE_WEIGHT, Losses, Objective
 from stream.models.spec import Filter
 from stream.numerics.layout import Floats
 
-CALIBRATING: Final = {"forecast_noise", "sharpness", "draw_inflation"}
+CALIBRATING: Final = {"forecast_noise", "sharpness", "flukes", "draw_inflation"}
 _NUDGE: Final = 1e-3
 _MOST_THREADS: Final = 8
 _SMALLEST_GAIN: Final = 0.05  # Nats in all

@@ -18,7 +18,7 @@ _LOG_UNIT: Final = 0.5
 _STEPS: Final = {"home_advantage": 40.0, "offset": 0.5}
 _SIZES_IN_SKILL: Final = {
     *("sd", "drift", "slope", "noise", "forecast_noise", "margin_cap", "winner_bonus", "draw_margin"),
-    *("scale", "gain"),
+    *("scale", "gain", "ageing"),
 }
 _IN_SKILL: Final = {*_SIZES_IN_SKILL, "mean"}
 _SIZES: Final = {
@@ -26,7 +26,10 @@ _SIZES: Final = {
     *("years", "days", "total_noise", "draw_inflation", "sharpness", "matches", "doubt"),
     *("k", "home_k", "autocorrelation"),
 }
-_FRACTIONS: Final = {"carry", "pull", "matching", "weight", "retired_weight", "momentum", "reversion"}
+_FRACTIONS: Final = {
+    *("carry", "pull", "matching", "weight", "retired_weight", "flukes"),
+    *("momentum", "reversion"),
+}
 
 
 class Knob(NamedTuple):

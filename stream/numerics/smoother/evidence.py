@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from stream.numerics.jit import EntryPoint, helper, inlined
 from stream.numerics.layout import GAUSSIAN, LOGIT, POISSON, PROBIT, Floats, Record, Records
 from stream.numerics.likelihoods import Evidence, gaussian, logit, poisson, probit, skellam
-from stream.numerics.observations import _capped
+from stream.numerics.observations import capped
 from stream.numerics.smoother.layout import CURVATURE, LOG_EVIDENCE, MEAN, SLOPE, VARIANCE
 
 _REACH: Final = 6.5  # Standard deviations
@@ -43,7 +43,7 @@ def weigh(
         else:
             log_evidence, slope, curvature = _evidence(observation, mean, variance)
         answers[index, LOG_EVIDENCE] = observation.weight * log_evidence
-        answers[index, SLOPE] = observation.weight * _capped(models[0], slope, curvature)
+        answers[index, SLOPE] = observation.weight * capped(models[0], slope, curvature)
         answers[index, CURVATURE] = observation.weight * min(curvature, 0.0)
 
 
