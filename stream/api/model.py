@@ -169,7 +169,7 @@ class Model:
     def season_odds(
         self, league: str | None = None, *, since: Time | None = None, **options: Any
     ) -> "SeasonOdds":
-        """Plays out the rest of the season. `options` are those of `simulate`, such as `seasons` and `top`."""
+        """Plays out the season. `options` are those of `simulate`, such as `seasons` and `top`."""
         from stream.analysis.season import SeasonOptions, season_odds
 
         quiet = self._settled(league)

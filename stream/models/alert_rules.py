@@ -24,7 +24,7 @@ class AlertRules(Section, frozen=True):
     """A side with at most this chance before the match, and half its opponent's or less."""
     brewing: Fraction = 0.5
     """The live chance at which an underdog's upset is brewing."""
-    swing: Fraction = 0.25
+    swing: Fraction = 0.3
     """The change in a side's chance, from one score or sending-off, that is a swing."""
     hysteresis: Fraction = 0.1
     """How far a chance must come back before its alert is retracted."""
