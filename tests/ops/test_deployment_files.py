@@ -13,7 +13,6 @@ import yaml
 
 from deploy.programs import ROOT, run
 from stream.cli.main import app
-from tests.support.servers import require
 
 DEPLOY = ROOT / "deploy"
 COMPOSE = yaml.safe_load((ROOT / "docker-compose.yml").read_text())["services"]
@@ -27,7 +26,9 @@ MANIFESTS = [
 
 @pytest.fixture
 def promtool():
-    return require(shutil.which("promtool"), "promtool")
+    return shutil.which("promtool") or pytest.skip(
+        "needs promtool, which scripts/test fetches only on Debian"
+    )
 
 
 def test_alert_rules_fire_when_they_should(promtool):

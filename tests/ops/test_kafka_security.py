@@ -1,5 +1,6 @@
 """A real broker with TLS, mutual TLS, each SASL mechanism and ACLs."""
 
+import asyncio
 import base64
 import json
 import time
@@ -8,12 +9,14 @@ from types import SimpleNamespace
 import pytest
 from aiohttp import encode_basic_auth, web
 from aiohttp.test_utils import TestServer
+from aiokafka import TopicPartition
 from confluent_kafka import admin
 
 from deploy.servers import free_port
 from stream.analysis import simulated
 from stream.events.errors import ConfigError
 from stream.service.connections import ConnectionFailed, Kafka
+from stream.service.tasks import run_command
 from stream.service.topics import Topics
 from tests.support.servers import KafkaServer, RedisServer
 from tests.support.service import Service
@@ -135,6 +138,22 @@ async def test_oauth_client_credentials(broker, pki, variables):
         assert forms == [{"grant_type": "client_credentials", "scope": "kafka"}]  # One, for all connections
         variables("KAFKA", OAUTH_CLIENT_SECRET="wrong-horse")
         assert (await cause(broker.sasl)).endswith("the OAuth server answered 401")
+
+
+def test_closing_does_not_wait_for_the_brokers_goodbye(broker, pki, variables, prefix):
+    async def read_and_stop():
+        async with Kafka(broker.sasl).consuming() as consumer:
+            consumer.assign([TopicPartition(prefix, 0)])
+            assert await consumer.getmany(timeout_ms=300) == {}
+            stopping = asyncio.ensure_future(consumer.stop())
+            await asyncio.wait([stopping], timeout=25)  # uvloop itself gives up after 30 s
+            assert stopping.done()
+
+    grant_documented_acls(broker.plain, prefix)
+    client = admin.AdminClient({"bootstrap.servers": broker.plain})
+    client.create_topics([admin.NewTopic(prefix, 1)])[prefix].result()
+    variables("KAFKA", CA_FILE=pki.authority, **LOGIN)
+    run_command(read_and_stop())
 
 
 def grant_documented_acls(address, prefix):

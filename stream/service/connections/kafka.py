@@ -10,7 +10,7 @@ from typing import Any, Final
 
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, errors
 from aiokafka.admin import AIOKafkaAdminClient
-from aiokafka.conn import create_conn, get_ip_port_afi
+from aiokafka.conn import AIOKafkaConnection, create_conn, get_ip_port_afi
 from aiokafka.protocol.metadata import MetadataRequest
 
 from stream.events.errors import ConfigError
@@ -28,6 +28,20 @@ _CONSUMER_DEFAULTS: Final = {
 
 # Where logging is not set up, aiokafka would print its own lines beside the one-line cause.
 logging.getLogger("aiokafka").addHandler(logging.NullHandler())
+
+_close_politely: Final = AIOKafkaConnection.close
+
+
+def _close_promptly(connection: Any, *reason: Any, **details: Any) -> Any:
+    """Under uvloop, a TLS connection with a fetch in flight would wait 30 s for the broker's goodbye."""
+    writer = connection._writer
+    closed = _close_politely(connection, *reason, **details)
+    if writer and connection._ssl_context:
+        writer.transport.abort()
+    return closed
+
+
+AIOKafkaConnection.close = _close_promptly
 
 
 class Kafka:

@@ -130,7 +130,7 @@ def _parse_host(text: str, default_port: int) -> tuple[str, int]:
 
 def _make_client(location: _Location) -> RedisClient:
     transport: dict[str, Any] = {**_TIMEOUTS, **_read_tls(location.scheme)}
-    settings = transport | {
+    settings: dict[str, Any] = transport | {
         "username": location.username,
         "password": location.password,
         "db": location.database,
