@@ -11,6 +11,7 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -19,6 +20,7 @@ ROOT = Path(__file__).resolve().parent.parent
 CACHE = ROOT / ".local"
 CONDA = CACHE / "conda"
 
+_APT = ("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-o", "DPkg::Lock::Timeout=300")
 _KAFKA_POM = ROOT / "deploy" / "kafka" / "pom.xml"
 _CONDA_INSTALL = """
 import asyncio, sys, rattler
@@ -100,8 +102,20 @@ def kcat() -> str:
     return from_debian("kcat") if _can_use_apt() else from_conda_forge("kafkacat", "kcat")
 
 
-def promtool() -> str:
-    return shutil.which("promtool") or from_conda_forge("prometheus", "promtool")
+def promtool() -> str | None:
+    """Unpacked from Debian's package, since installing that would start a Prometheus server."""
+    if found := shutil.which("promtool"):
+        return found
+    unpacked = CACHE / "prometheus"
+    program = unpacked / "usr" / "bin" / "promtool"
+    if not unpacked.exists() and _can_use_apt():
+        say("Fetching promtool with apt-get (once)...")
+        run(*_APT, "update")
+        with tempfile.TemporaryDirectory() as downloads:
+            run(*_APT, "download", "prometheus", cwd=Path(downloads))
+            CACHE.mkdir(exist_ok=True)
+            run("dpkg-deb", "--extract", *Path(downloads).glob("*.deb"), unpacked)
+    return os.fspath(program) if program.exists() else None
 
 
 def chromium(environment: Path) -> str:
@@ -128,9 +142,8 @@ def _can_use_apt() -> bool:
 
 def from_debian(package: str) -> str:
     say(f"Installing {package} with apt-get...")
-    apt = ("env", "DEBIAN_FRONTEND=noninteractive", "apt-get", "-o", "DPkg::Lock::Timeout=300")
-    run(*apt, "update")
-    run(*apt, "install", "--yes", "--no-install-recommends", package)
+    run(*_APT, "update")
+    run(*_APT, "install", "--yes", "--no-install-recommends", package)
     return installed(package, "its package did not provide it")
 
 
