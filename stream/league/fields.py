@@ -17,8 +17,8 @@ def number(field: Field) -> float:
 
 
 def count(field: Field, most: int) -> int:
-    value = number(field)
-    return int(min(value, most)) if value > 0 else 0
+    value = field if type(field) is float else number(field)
+    return most if value > most else int(value) if value > 0 else 0
 
 
 def flag(field: Field, default: bool) -> bool:

@@ -3,11 +3,14 @@
 from math import isnan
 from typing import Final
 
+from msgspec.structs import astuple
+
 from stream.events.inputs import Match
 from stream.events.outputs import SCHEMA_VERSION, Chances, Forecast, ForecastStatus, Horizon
 from stream.events.times import format_time
 from stream.league.engine import Belief
-from stream.league.inplay import InPlay, horizon_of, who_went_through
+from stream.league.inplay import InPlay, who_went_through
+from stream.models.formats import horizon_of
 from stream.models.spec import ModelSpec
 from stream.models.sport import format_of
 from stream.numerics.layout import EXPECTED_AWAY, EXPECTED_HOME, MARGIN, P_AWAY, P_DRAW, P_HOME
@@ -19,9 +22,7 @@ class Forecaster:
     def __init__(self, spec: ModelSpec) -> None:
         self._in_play = InPlay(spec)
         self._horizon: Horizon = "regulation" if spec.sport is None else horizon_of(format_of(spec.sport))
-
-    def warm_up(self) -> None:
-        self._in_play.warm_up()
+        self.live, self.warm_up = self._in_play.live, self._in_play.warm_up
 
     def build(self, match: Match, belief: Belief, offset: int) -> Forecast:
         if match.status == "finished":
@@ -32,9 +33,12 @@ class Forecaster:
 
     def unplayed(self, match: Match, belief: Belief, offset: int, status: ForecastStatus) -> Forecast:
         """A match that has not begun, or that will not count."""
-        forecast = _record(
-            match, offset, status, belief[P_HOME], belief[P_DRAW], belief[P_AWAY], belief[MARGIN]
-        )
+        forecast = Forecast(
+            SCHEMA_VERSION, offset, match.league, match.match_id, format_time(match.time), match.home,
+            match.away, status, match.revision, belief[P_HOME], belief[P_DRAW], belief[P_AWAY],
+            belief[MARGIN],
+        )  # fmt: skip
+        forecast.neutral, forecast.season = match.neutral, match.season
         if not isnan(belief[EXPECTED_HOME]):
             forecast.expected_home_score = belief[EXPECTED_HOME]
             forecast.expected_away_score = belief[EXPECTED_AWAY]
@@ -43,24 +47,25 @@ class Forecaster:
             forecast.prematch = Chances(forecast.p_home, forecast.p_draw, forecast.p_away)
         return forecast
 
-    def live(self, match: Match, belief: Belief, offset: int) -> Forecast:
-        forecast = _record(match, offset, "live", 0.0, 0.0, 0.0, 0.0)
-        forecast.prematch = Chances(belief[P_HOME], belief[P_DRAW], belief[P_AWAY])
-        forecast.home_score, forecast.away_score = match.home_score, match.away_score
-        forecast.period, forecast.clock = match.period, match.clock
-        forecast.home_red, forecast.away_red = match.home_red, match.away_red
-        self._in_play.during(forecast, match, belief)
-        return forecast
-
     def finished(self, match: Match, belief: Belief, offset: int) -> Forecast:
-        home_score, away_score, finish = match.home_score, match.away_score, match.finish
-        home, draw, away = prematch = belief[P_HOME], belief[P_DRAW], belief[P_AWAY]
-        if match.winner is not None:
-            home, draw, away = _CERTAIN["draw" if finish == "shootout" else match.winner]
+        home_score, away_score, winner, finish = (
+            match.home_score,
+            match.away_score,
+            match.winner,
+            match.finish,
+        )
+        prematch = Chances(belief[P_HOME], belief[P_DRAW], belief[P_AWAY])
+        home, draw, away = (
+            _CERTAIN["draw" if finish == "shootout" else winner] if winner else astuple(prematch)
+        )
         margin = belief[MARGIN] if home_score is None or away_score is None else home_score - away_score
-        forecast = _record(match, offset, "finished", home, draw, away, margin)
-        forecast.prematch, forecast.horizon = Chances(*prematch), self._horizon
-        forecast.home_score, forecast.away_score, forecast.winner = home_score, away_score, match.winner
+        # One call with every field in place is the quickest way, and every result comes through here.
+        forecast = Forecast(
+            SCHEMA_VERSION, offset, match.league, match.match_id, format_time(match.time), match.home,
+            match.away, "finished", match.revision, home, draw, away, margin, prematch, home_score,
+            away_score, winner, None, None, None, None, None, self._horizon, None, None, None, 0, 0,
+            match.neutral, match.season,
+        )  # fmt: skip
         if finish != "regular":
             forecast.finish = finish
             if finish == "extra_time" and self._horizon == "regulation":
@@ -75,25 +80,3 @@ class Forecaster:
         if through := who_went_through(match):
             forecast.p_home, forecast.p_draw, forecast.p_away = _CERTAIN[through]
             forecast.prematch, forecast.horizon = self._in_play.going_through(match, belief), "going_through"
-
-
-def _record(
-    match: Match, offset: int, status: ForecastStatus, home: float, draw: float, away: float, margin: float
-) -> Forecast:
-    forecast = Forecast(
-        SCHEMA_VERSION,
-        offset,
-        match.league,
-        match.match_id,
-        format_time(match.time),
-        match.home,
-        match.away,
-        status,
-        match.revision,
-        home,
-        draw,
-        away,
-        margin,
-    )
-    forecast.neutral, forecast.season = match.neutral, match.season
-    return forecast

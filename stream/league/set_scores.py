@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from functools import lru_cache
-from math import comb, isnan
+from math import comb
 from typing import Final, NamedTuple, TypeAlias
 
 import numpy as np
 
 from stream.events.inputs import Context, Match
-from stream.league.fields import count, number
+from stream.league.fields import count
 from stream.models.sport import MOST_SETS, Format
 from stream.numerics.layout import Floats
 
@@ -46,8 +46,10 @@ class Standing(NamedTuple):
     left: float
 
 
-def read(match: Match, sport: Format, usual_total: float) -> tuple[Standing, int, Pair]:
-    """The standing, the server (1 home, −1 away, 0 unknown) and the points in the current game."""
+def read(
+    match: Match, sport: Format, usual_total: float
+) -> tuple[Standing, tuple[int, int, int, int, float]]:
+    """The standing, and the fields of `stream.numerics.inplay.sets.Rally`."""
     context = match.context or {}
     games = _pair(context, "games") or (None if sport.points else _pair(context, "points"))
     score = (
@@ -60,7 +62,8 @@ def read(match: Match, sport: Format, usual_total: float) -> tuple[Standing, int
     standing = _standing(told, sport)
     server = context.get("server")
     serving = 0 if server is None else _side(match, server)
-    return standing, serving, _points(context, standing.tiebreak) if sport.points else (0, 0)
+    points = _points(context, standing.tiebreak) if sport.points else (0, 0)
+    return standing, (standing.best_of, serving, *points, standing.left)
 
 
 def _pair(context: Context, name: str) -> Pair | None:
@@ -78,9 +81,9 @@ def _side(match: Match, server: str | float) -> int:
 
 def _points(context: Context, tiebreak: bool) -> Pair:
     home, away = context.get("home_points"), context.get("away_points")
-    if isinstance(home, str) and isnan(number(home)) and home.strip().lower() in _ADVANTAGE:
+    if isinstance(home, str) and home.strip().lower() in _ADVANTAGE:
         return 4, 3
-    if isinstance(away, str) and isnan(number(away)) and away.strip().lower() in _ADVANTAGE:
+    if isinstance(away, str) and away.strip().lower() in _ADVANTAGE:
         return 3, 4
     points = count(home, _MOST_GAMES), count(away, _MOST_GAMES)
     return points if tiebreak else (_CALLS.get(points[0], points[0]), _CALLS.get(points[1], points[1]))

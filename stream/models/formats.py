@@ -1,11 +1,13 @@
 """The formats that a model's matches may have, packed for compiled code."""
 
 from functools import lru_cache
-from typing import Final, NamedTuple
+from typing import Final
 
 import numpy as np
+from msgspec import Struct
 from msgspec.structs import asdict
 
+from stream.events.outputs import Horizon
 from stream.models.section import Section
 from stream.models.sport import Format, format_of, sport_name
 from stream.numerics.inplay import layout
@@ -38,14 +40,22 @@ _TAGS: Final = {
     "within_period": layout.WITHIN_PERIOD,
     "since_start": layout.SINCE_START,
     "countdown": layout.COUNTDOWN,
+    "none": layout.NO_CLOCK,
 }
 
 
-class Candidates(NamedTuple):
-    names: tuple[str | None, ...]
-    """None for a model's own format, which needs no telling."""
+class Candidates(Struct, frozen=True):
+    labels: tuple[tuple[str | None, Horizon], ...]
+    """Each one's name (None for a model's own, which needs no telling) and horizon."""
     formats: tuple[Format, ...]
     records: Records
+
+
+def horizon_of(sport: Format) -> Horizon:
+    """What the three chances of an ordinary match mean."""
+    if sport.scoring == "sets" or sport.level == "play_on":
+        return "going_through"
+    return "regulation" if sport.level == "draw" else "overtime"
 
 
 def declared(sport: str | Section) -> Candidates:
@@ -73,8 +83,10 @@ def _candidates(formats: dict[str | None, Format]) -> Candidates:
             "margin": sport.usual_margin,
             "rarity": RARITIES.get(name or "", 0.0),
             "deciding_games": sport.deciding_games or sport.games,
-            "periods": USUAL_SHARE_OF_SETS * sport.best_of if sport.scoring == "sets" else sport.periods,
         }
+        if sport.scoring == "sets":
+            keys |= {"periods": USUAL_SHARE_OF_SETS * sport.best_of, "clock": "none", "level": "play_on"}
         for key in layout.FORMAT.names or ():
             record[key] = _TAGS.get(keys[key], keys[key])
-    return Candidates(tuple(formats), tuple(formats.values()), records)
+    labels = tuple((name, horizon_of(sport)) for name, sport in formats.items())
+    return Candidates(labels, tuple(formats.values()), records)

@@ -20,7 +20,7 @@ Chance: TypeAlias = Annotated[float, Meta(ge=0.01, le=0.99)]
 MOST_SETS: Final = 49
 STANDING_FIELDS: Final = frozenset({"sport", "knockout", "head_start", "best_of"})
 """The extra fields of an event that hold for the whole match."""
-_TIMED_FIELDS: Final = frozenset(
+TIMED_FIELDS: Final = frozenset(
     {"knockout", "head_start", "progress", "home_shootout", "away_shootout", "home_kicks", "away_kicks"}
 )
 _SET_FIELDS: Final = frozenset(
@@ -36,7 +36,7 @@ _ALIASES: Final = {
 }
 
 
-class Format(Section, frozen=True):
+class Format(Section, frozen=True, cache_hash=True):
     """Every key of a format. Effects are added to the log of a side's scoring rate."""
 
     scoring: Literal["goals", "points", "sets"]
@@ -49,7 +49,7 @@ class Format(Section, frozen=True):
 
     periods: Target = 1
     minutes: NonNegative = 0.0
-    clock: Literal["within_period", "since_start", "countdown"] = "within_period"
+    clock: Literal["within_period", "since_start", "countdown", "none"] = "within_period"
     added_minutes: NonNegative = 0.0
     final_added_minutes: NonNegative = 0.0
     endgame_minutes: NonNegative = 0.0
@@ -172,5 +172,5 @@ def check_sport(sport: str | Section | None) -> None:
 def format_fields(sport: str | Section | None) -> frozenset[str]:
     """The extra fields of an event that the format reads. With none named, a match may have any."""
     if sport is None:
-        return STANDING_FIELDS | _TIMED_FIELDS | _SET_FIELDS
-    return _SET_FIELDS if format_of(sport).scoring == "sets" else _TIMED_FIELDS
+        return STANDING_FIELDS | TIMED_FIELDS | _SET_FIELDS
+    return _SET_FIELDS if format_of(sport).scoring == "sets" else TIMED_FIELDS

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec import Meta, Struct
 
 from stream.analysis.season.options import Simulation, checked
-from stream.analysis.season.strengths import Strengths, blocks, limits
+from stream.analysis.season.strengths import Strengths, blocks, limits, normals, seeded
 from stream.events.errors import SkillstreamError
 from stream.events.inputs import Context, Match
 from stream.events.times import DAY, EARLIEST, LATEST
@@ -63,14 +63,14 @@ def bracket_odds(
     strengths = Strengths(view, [entrant or "" for entrant in entrants], times, games, None)
     bounds = _bounds(view, entrants, times, strengths, options.context)
 
-    random, reached = np.random.default_rng(options.seed), np.zeros((size, rounds))
+    random, reached = seeded(options.seed), np.zeros((size, rounds))
     for count in blocks(options.seasons, size * max(rounds, options.series)):
         drawn, season = strengths.draw(random, count), np.arange(count)
         alive = np.repeat(np.arange(size)[:, None], count, axis=1)
         for number in range(rounds):
             upper, lower = alive[::2], alive[1::2]
             edge = bounds[upper, lower] + drawn[upper, number, season] - drawn[lower, number, season]
-            wins = (random.standard_normal((options.series, *edge.shape), np.float32) < edge).sum(axis=0)
+            wins = (normals(random, (options.series, len(edge)), count) < edge).sum(axis=0)
             alive = np.where(2 * wins > options.series, upper, lower)
             reached[:, number] += np.bincount(alive.ravel(), minlength=size)
         if advance:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from stream.analysis.season import outcomes
 from stream.analysis.season.outcomes import STEPS
 from stream.analysis.season.schedule import Season
-from stream.analysis.season.strengths import Strengths, limits
+from stream.analysis.season.strengths import Strengths, limits, normals
 from stream.league.forecasts import Forecaster
 from stream.league.view import LeagueView
 from stream.models.sport import Format
@@ -89,7 +89,7 @@ class Playout:
         work = len(matches) * seasons // _MATCHES_PER_UNIT_OF_WORK
         picked = np.repeat(matches["first"][:, None], seasons, axis=1)
         strengths = self._strengths.draw(random, seasons)
-        luck = random.standard_normal((len(fixtures), seasons), np.float32)
+        luck = normals(random, (len(fixtures),), seasons)
         table.play.sized(work)(fixtures, self._limits, strengths, luck, picked)
 
         tables = np.repeat(self._start[:, None], seasons, axis=1)

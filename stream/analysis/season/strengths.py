@@ -47,8 +47,14 @@ class Strengths:
 
     def draw(self, random: np.random.Generator, seasons: int) -> NDArray[Any]:
         """By team, time and season."""
-        normals = random.standard_normal((*self._factors.shape[:2], seasons), np.float32)
-        return self._factors @ normals
+        drawn: NDArray[Any] = self._factors @ normals(random, self._factors.shape[:2], seasons)
+        return drawn
+
+
+def normals(random: np.random.Generator, shape: tuple[int, ...], seasons: int) -> NDArray[Any]:
+    """The later seasons mirror the earlier ones, which halves the drawing and evens out its luck."""
+    drawn = random.standard_normal((*shape, (seasons + 1) // 2), np.float32)
+    return np.concatenate([drawn, -drawn[..., : seasons // 2]], axis=-1)
 
 
 def limits(chances: Floats, variance: float | Floats) -> Floats:
@@ -58,6 +64,10 @@ def limits(chances: Floats, variance: float | Floats) -> Floats:
     """
     bounds: Floats = _probit(chances.clip(_SUREST, 1 - _SUREST)) * np.sqrt(1 + variance)
     return bounds
+
+
+def seeded(seed: int) -> np.random.Generator:
+    return np.random.Generator(np.random.SFC64(seed))  # Quicker than the default
 
 
 def blocks(seasons: int, numbers_each: int) -> Iterator[int]:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from stream.analysis.season import schedule
 from stream.analysis.season.options import SeasonOptions, checked
 from stream.analysis.season.playout import Playout
-from stream.analysis.season.strengths import blocks
+from stream.analysis.season.strengths import blocks, seeded
 from stream.events.errors import SkillstreamError
 from stream.events.inputs import Match
 from stream.events.times import format_time
@@ -69,7 +69,7 @@ def season_odds(
     added = schedule.missing(season, meetings)
 
     playout = Playout(view, season._replace(matches=season.matches + added), sport, options.adjustments)
-    random = np.random.default_rng(options.seed)
+    random = seeded(options.seed)
     for size in blocks(options.seasons, len(season.matches) + len(added) + len(season.teams)):
         playout.play(random, size)
         if advance:

@@ -10,6 +10,7 @@ from stream.numerics.inplay.layout import (
     COUNTDOWN,
     HOME_KICKS,
     HOME_SCORE,
+    NO_CLOCK,
     PERIOD,
     PLAY_ON,
     PROGRESS,
@@ -65,7 +66,7 @@ def locate(sport: Record, situation: Floats, total: float) -> Moment:
 def period_and_minute(sport: Record, situation: Floats) -> tuple[float, float]:
     """A period without a clock has just begun, and a clock without a period runs from the start."""
     period, minute = situation[PERIOD], situation[CLOCK] / 60
-    if math.isnan(minute):
+    if math.isnan(minute) or sport.clock == NO_CLOCK:
         return period, 0.0
     extra_periods = max(period - sport.periods, 0.0)
     if sport.clock == COUNTDOWN:

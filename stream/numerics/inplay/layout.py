@@ -1,21 +1,33 @@
 """What in-play code is given: an array of formats, and one array that holds a belief and a snapshot."""
 
+from collections.abc import Callable
 from typing import Final
 
-from stream.numerics.jit import Arguments, EntryPoint, Result
+from stream.numerics.jit import Arguments, BriefEntryPoint, Result
 from stream.numerics.layout import BELIEF_SIZE, record_type
 
+_WORK_OF_A_CALL: Final = 0.2
 
-class BriefEntryPoint(EntryPoint[Arguments, Result]):
-    """A call so short that handing the GIL to another thread would cost more than it does."""
 
-    releases_gil = False
+class PerSnapshot(BriefEntryPoint[Arguments, Result]):
+    """An entry point that is called for each snapshot, through `quickest`."""
+
+    def __init__(self, function: Callable[Arguments, Result]) -> None:
+        super().__init__(function)
+        self.quickest: Callable[Arguments, Result] = self._choose
+        """Takes arguments of the same types every time, so that numba need not check them."""
+
+    def _choose(self, *arguments: Arguments.args, **keywords: Arguments.kwargs) -> Result:
+        if self.sized(_WORK_OF_A_CALL) is self.interpreted:
+            return self.interpreted(*arguments, **keywords)
+        self.quickest = self.bound(*arguments)
+        return self.quickest(*arguments, **keywords)
 
 
 GOALS, POINTS, SETS = range(3)
 DRAW, OVERTIME, PLAY_ON = range(3)
 """What a level score after regulation time leads to, unless the match is a knockout."""
-WITHIN_PERIOD, SINCE_START, COUNTDOWN = range(3)
+WITHIN_PERIOD, SINCE_START, COUNTDOWN, NO_CLOCK = range(4)
 
 FORMAT: Final = record_type(
     scoring=int,
@@ -68,5 +80,7 @@ FORMAT: Final = record_type(
     HOME_KICKS,
     AWAY_KICKS,
     DOUBT,  # The variance of the gap, in units of the variance of one match's luck
-    SITUATION_SIZE,
-) = range(BELIEF_SIZE, BELIEF_SIZE + 14)
+    OPENED,  # The format that `OPENING` has been worked out for, or -1
+    OPENING,  # Eight numbers that depend only on the belief, kept between snapshots
+) = range(BELIEF_SIZE, BELIEF_SIZE + 15)
+SITUATION_SIZE: Final = OPENING + 8

@@ -9,8 +9,9 @@ from stream.numerics.inplay.layout import (
     AWAY_SCORE,
     CLOCK,
     DRAW,
+    GOALS,
     HOME_SCORE,
-    PERIOD,
+    NO_CLOCK,
     PLAY_ON,
     PROGRESS,
     SETS,
@@ -19,11 +20,12 @@ from stream.numerics.jit import helper, inlined
 from stream.numerics.layout import P_DRAW, USUAL_COUNT, USUAL_MARGIN, USUAL_TOTAL, Floats, Record, Records
 
 # Misfits are in nats, like a format's `rarity`.
-_NO_CLOCK: Final = 1.25
+_MISSING_CLOCK: Final = 1.25
 _UNUSUAL: Final = 2.0
 _STRANGE: Final = 6.0
 _BETWEEN_LEAGUES: Final = 0.06  # The variance of log scores among the leagues of one sport
 _BETWEEN_MATCHES: Final = 0.01  # Of the log pace, beyond luck
+_MOST_SETS: Final = 5
 _ENOUGH_RESULTS: Final = 20.0
 _COMMON_DRAWS: Final = 0.12
 _RARE_DRAWS: Final = 0.03
@@ -55,7 +57,7 @@ def _league_misfit(sport: Record, belief: Floats) -> float:
     misfit += margin * margin / (2 * (_BETWEEN_LEAGUES + 1 / count))
     if count > _ENOUGH_RESULTS:
         misfit += _STRANGE * (sport.level != DRAW and belief[P_DRAW] > _COMMON_DRAWS)
-        misfit += _UNUSUAL * (sport.level == DRAW and belief[P_DRAW] < _RARE_DRAWS)
+        misfit += _STRANGE * (sport.level == DRAW and sport.scoring == GOALS and belief[P_DRAW] < _RARE_DRAWS)
     return misfit
 
 
@@ -63,28 +65,29 @@ def _league_misfit(sport: Record, belief: Floats) -> float:
 def _snapshot_misfit(sport: Record, situation: Floats) -> float:
     """Against the period, the clock, and the score by that time."""
     score = situation[HOME_SCORE] + situation[AWAY_SCORE]
-    clocked = not math.isnan(situation[CLOCK]) and sport.minutes > 0
-    period, minute = period_and_minute(sport, situation) if clocked else (situation[PERIOD], 0.0)
+    period, minute = period_and_minute(sport, situation)
     misfit, earliest, latest = 0.0, 0.0, 1.0
-    if clocked:
-        overrun = minute - sport.minutes - 4 * sport.final_added_minutes
-        misfit += min(_UNUSUAL + overrun, 3 * _STRANGE) if overrun > 0 else 0.0
-        earliest = latest = (period - 1 + min(minute / sport.minutes, 1.0)) / sport.periods
-    elif not math.isnan(period):
+    if not math.isnan(period):
         earliest, latest = (period - 1) / sport.periods, period / sport.periods
+    if sport.clock == NO_CLOCK:
+        misfit += _STRANGE * (situation[CLOCK] > 0)
+    elif math.isnan(situation[CLOCK]):
+        misfit += _MISSING_CLOCK * (score > 0 and math.isnan(situation[PROGRESS]))
+    else:
+        earliest = latest = earliest + min(minute / sport.minutes, 1.0) / sport.periods
+        overrun = minute - sport.minutes - 4 * sport.final_added_minutes
+        if overrun > 0:
+            misfit += _UNUSUAL + (0.0 if sport.final_added_minutes else min(overrun, 2 * _STRANGE))
     if not math.isnan(situation[PROGRESS]):
         earliest = latest = situation[PROGRESS]
 
     if sport.scoring == SETS:
-        misfit += _STRANGE * (situation[CLOCK] > 0 or situation[PROGRESS] > 0)
-        misfit += _STRANGE * (period > 5) + _UNUSUAL * (period > sport.best_of)
-    else:
-        misfit += _NO_CLOCK * (earliest < latest and score > 0 and sport.endgame_minutes + sport.kicks > 0)
-        if period > sport.periods:
-            earliest = latest = 1.0
-            too_many = period - sport.periods - sport.overtime_periods - (sport.level != PLAY_ON)
-            lead = abs(situation[HOME_SCORE] - situation[AWAY_SCORE])
-            misfit += _UNUSUAL * (1 + min(max(too_many, 0.0), 3.0) + min(lead / sport.spread, 3.0))
+        misfit += _STRANGE * (situation[PROGRESS] > 0 or period > _MOST_SETS)
+    elif period > sport.periods:
+        earliest = latest = 1.0
+        too_many = period - sport.periods - sport.overtime_periods - (sport.level != PLAY_ON)
+        lead = abs(situation[HOME_SCORE] - situation[AWAY_SCORE])
+        misfit += _UNUSUAL * (1 + min(max(too_many, 0.0), 3.0) + min(lead / sport.spread, 3.0))
 
     # The square root of a count has about the same variance at any size.
     total, lump = usual_total(sport, situation), sport.spread * sport.spread / sport.total

@@ -9,7 +9,7 @@ from typing import Final, NamedTuple
 
 from stream.numerics.inplay import anchor
 from stream.numerics.inplay.anchor import TINY
-from stream.numerics.inplay.layout import DOUBT, BriefEntryPoint
+from stream.numerics.inplay.layout import DOUBT, PerSnapshot
 from stream.numerics.inplay.races import binomial_split, power
 from stream.numerics.jit import helper, inlined
 from stream.numerics.layout import P_AWAY, P_DRAW, P_HOME, Floats, Record, Records
@@ -51,12 +51,16 @@ class Form(NamedTuple):
     deciding_set: float
 
 
-@BriefEntryPoint
+@PerSnapshot
 def outlook(
-    formats: Records, situation: Floats, positions: Floats, shared: tuple[int, int, int, int, float]
+    formats: Records,
+    index: int,
+    situation: Floats,
+    positions: Floats,
+    shared: tuple[int, int, int, int, float],
 ) -> tuple[float, float, float]:
     """The three chances, given the `Rally` that `positions` share. A belief's draw fades away."""
-    sport, rally = formats[0], Rally(*shared)
+    sport, rally = formats[index], Rally(*shared)
     trials = USUAL_SHARE_OF_SETS * rally.best_of
     trials *= max(_TRIALS_PER_TARGET * (sport.games - 0.4), 1.0) * max(_TRIALS_PER_TARGET * sport.points, 1.0)
     luck = 4 / trials  # The variance of the gap that one match's points suggest

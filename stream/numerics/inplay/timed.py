@@ -22,10 +22,12 @@ from stream.numerics.inplay.layout import (
     HOME_RED,
     HOME_SCORE,
     HOME_SHOOTOUT,
+    OPENED,
+    OPENING,
     OVERTIME,
     PLAY_ON,
     SETS,
-    BriefEntryPoint,
+    PerSnapshot,
 )
 from stream.numerics.inplay.races import Split
 from stream.numerics.inplay.recognition import likeliest
@@ -44,7 +46,7 @@ from stream.numerics.layout import (
 from stream.numerics.rating import CHANCE_STEPS, POINT_STEPS, rounded
 
 Outlook: TypeAlias = tuple[int, bool, float, float, float, float, float, float, float, float]
-"""The format's index, and whether play has gone past the point where a draw would have stood; the three
+"""The format's index, and whether play is still within what an ordinary match has; the three
 chances, and the home side's of going through; the expected margin, home and away scores; the progress."""
 
 _LEAST_PACE: Final = 0.05
@@ -62,14 +64,18 @@ class Play(NamedTuple):
     doubt: float
 
 
-@BriefEntryPoint
+@PerSnapshot
 def outlook(formats: Records, situation: Floats) -> Outlook:
     """In the likeliest of `formats`. If that is played in sets, only its index counts."""
     index = likeliest(formats, situation) if len(formats) > 1 else 0
     sport = formats[index]
     if sport.scoring == SETS:
         return index, False, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
-    opening, weights = _kick_off(sport, situation, anchor.usual_spread(sport, situation, len(formats) > 1))
+    kept = situation[OPENING:]
+    if situation[OPENED] != index:
+        _kick_off(sport, situation, anchor.usual_spread(sport, situation, len(formats) > 1), kept)
+        situation[OPENED] = index
+    opening, weights = Play(kept[0], kept[1], kept[2], kept[3], kept[4]), (kept[5], kept[6], kept[7])
     moment = clock.locate(sport, situation, opening.home + opening.away)
     fading = moment.left if moment.stage == clock.REGULATION else 0.0
     lead = situation[HOME_SCORE] - situation[AWAY_SCORE] + situation[HEAD_START]
@@ -81,7 +87,7 @@ def outlook(formats: Records, situation: Floats) -> Outlook:
         chances = _weighted(chances, _after_level(sport, play), weights, fading)
     home, draw, away = anchor.published(*chances)
     through = anchor.published(home + draw * level_through, 0.0, away + draw * (1 - level_through))[0]
-    past_draw = moment.stage > (clock.EXTRA if sport.level == OVERTIME else clock.REGULATION)
+    ordinary = moment.stage <= (clock.EXTRA if sport.level == OVERTIME else clock.REGULATION)
 
     # Whatever the belief's own scores had over the opening rates fades with the weights.
     home_rest, away_rest = play.home * moment.left, play.away * moment.left
@@ -90,7 +96,7 @@ def outlook(formats: Records, situation: Floats) -> Outlook:
     away_rest = max(away_rest + (situation[EXPECTED_AWAY] - opening.away) * fading, 0.0)
     return (
         index,
-        bool(past_draw),
+        bool(ordinary),
         home,
         draw,
         away,
@@ -102,9 +108,9 @@ def outlook(formats: Records, situation: Floats) -> Outlook:
     )
 
 
-@inlined
-def _kick_off(sport: Record, belief: Floats, spread: float) -> tuple[Play, Split]:
-    """The opening rates, and the weights on a home win, a level score and an away win."""
+@helper
+def _kick_off(sport: Record, belief: Floats, spread: float, out: Floats) -> None:
+    """Writes the opening `Play`, and then the weights on a home win, a level score and an away win."""
     pace = anchor.usual_total(sport, belief) / 2
     if belief[EXPECTED_HOME] * belief[EXPECTED_AWAY] > 0:
         pace = math.sqrt(belief[EXPECTED_HOME] * belief[EXPECTED_AWAY])
@@ -120,11 +126,9 @@ def _kick_off(sport: Record, belief: Floats, spread: float) -> tuple[Play, Split
         home_later, _, away_later = _after_level(sport, play)
         home, away = home + level * home_later, away + level * away_later
         gap = anchor.corrected(gap, wanted, home, away)
-    return play, (
-        belief[P_HOME] / (home + TINY),
-        belief[P_DRAW] / (level + TINY),
-        belief[P_AWAY] / (away + TINY),
-    )
+    out[0], out[1], out[2], out[3], out[4] = play
+    out[5], out[6] = belief[P_HOME] / (home + TINY), belief[P_DRAW] / (level + TINY)
+    out[7] = belief[P_AWAY] / (away + TINY)
 
 
 @inlined

@@ -2,6 +2,7 @@
 
 from typing import Any, Final
 
+import numpy as np
 from numpy.typing import NDArray
 
 from stream.numerics.jit import EntryPoint, helper, inlined
@@ -26,18 +27,23 @@ MATCH: Final = record_type(
 def play(
     matches: Records, limits: Floats, strengths: NDArray[Any], luck: NDArray[Any], outcomes: Integers
 ) -> None:
-    """Picks each match's outcome: the first whose limit is above the gap in strength plus the luck."""
+    """Moves each of `outcomes` from its match's first to the first whose limit is above the performance.
+
+    That is the gap in strength plus the `luck`, which it overwrites.
+    """
     for index in range(len(matches)):
-        match = matches[index]
+        match, performance, outcome = matches[index], luck[index], outcomes[index]
         home, away = strengths[match.home, match.time], strengths[match.away, match.time]
-        for season in range(luck.shape[1]):
-            performance = match.reliance * (home[season] - away[season]) + luck[index, season]
-            outcome, count = match.first, match.count
-            while count > 1:
-                half = count // 2
-                outcome += half * (limits[outcome + half - 1] <= performance)
-                count -= half
-            outcomes[index, season] = outcome
+        reliance, count = match.reliance, match.count
+        for season in range(len(performance)):
+            performance[season] += reliance * (home[season] - away[season])
+        # One step of a binary search for all the seasons at once, which leaves no branch to mispredict.
+        while count > 1:
+            half = count // 2
+            middles = limits[half - 1 :]
+            for season in range(len(performance)):
+                outcome[season] += half * (middles[np.uint64(outcome[season])] <= performance[season])
+            count -= half
 
 
 @EntryPoint
