@@ -13,6 +13,7 @@ from stream.service.secrets import scrub
 LEVELS: Final = ("debug", "info", "warning", "error")
 FORMATS: Final = ("auto", "json", "text")
 
+_REPEAT_SECONDS: Final = 30
 _STANDARD_ATTRIBUTES: Final = {*vars(logging.makeLogRecord({})), "message", "asctime"}
 
 
@@ -45,6 +46,22 @@ class _TextFormatter(_JsonFormatter):
         return f"{line}\n{exception}" if exception else line
 
 
+class _RepeatFilter(logging.Filter):
+    """aiokafka logs hundreds of errors a second while a broker is away."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._shown: dict[tuple[str, int], float] = {}
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        if record.name.startswith("aiokafka") and record.levelno >= logging.WARNING:
+            source = (record.pathname, record.lineno)
+            if record.created - self._shown.get(source, 0) < _REPEAT_SECONDS:
+                return False
+            self._shown[source] = record.created
+        return True
+
+
 def _plain(value: object) -> object:
     if isinstance(value, list):
         return [_plain(item) for item in value]
@@ -59,6 +76,7 @@ def configure_logging(level: str = "info", format: str = "auto") -> None:
             raise ConfigError(f"unknown log {what} {choice!r}; expected one of {', '.join(choices)}")
     as_text = format == "text" or (format == "auto" and sys.stderr.isatty())
     handler = logging.StreamHandler()
+    handler.addFilter(_RepeatFilter())
     handler.setFormatter(_TextFormatter() if as_text else _JsonFormatter())
     # Libraries' debug lines hold whole requests, credentials included, so they are never shown.
     library_level = {"debug": logging.INFO, "error": logging.ERROR}.get(level, logging.WARNING)

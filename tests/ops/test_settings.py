@@ -105,3 +105,12 @@ def test_a_name_cannot_forge_a_text_log_line(log, capsys):
     log.info("rated", extra={"league": "a\nb\x1b[2J"})
     logging.getLogger("aiokafka").debug("a whole request")
     assert capsys.readouterr().err.split(" ", 1)[1] == "info    rated league=a\\nb\\x1b[2J\n"
+
+
+def test_an_outage_does_not_flood_the_log(log, capsys):
+    configure_logging()
+    for attempt in range(100):
+        logging.getLogger("aiokafka").error("cannot connect: %s", attempt)
+        log.info("rated")
+    printed = capsys.readouterr().err
+    assert (printed.count("cannot connect"), printed.count("rated")) == (1, 100)

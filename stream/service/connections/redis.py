@@ -136,6 +136,8 @@ def _make_client(location: _Location) -> RedisClient:
         "db": location.database,
     }
     if location.scheme.endswith("+cluster"):
+        if location.database:
+            raise ConfigError("Redis Cluster has only database 0")
         return RedisCluster(startup_nodes=[ClusterNode(*host) for host in location.hosts], **settings)
 
     settings["retry"] = Retry(NoBackoff(), 0)
