@@ -1,10 +1,11 @@
 """Three workers with default settings, on real servers that keep failing, checked record by record.
 
-The full run is `--events 1000000 --faults 54`, and takes about a quarter of an hour.
+The full run is `--events 1000000 --faults 50`, and takes about a quarter of an hour.
 """
 
 import argparse
 import random
+import sys
 import tempfile
 import time
 from collections import defaultdict
@@ -32,7 +33,7 @@ class Chaos:
             "kill -9 a worker": self._kill,
             "SIGSTOP a worker past its session": self._freeze,
             "restart the broker": self._restart_broker,
-            "restart Redis, empty": lambda: redis.primary().restart(),
+            "restart Redis, empty": self._restart_redis,
             "FLUSHALL": lambda: redis.primary().client().flushall(),
             "Sentinel failover": redis.fail_over,
         }
@@ -54,15 +55,21 @@ class Chaos:
         self._random.choice((self._kafka.stop, self._kafka.kill))()
         self._kafka.start()
 
+    def _restart_redis(self) -> None:
+        primary = self._redis.primary()
+        primary.settings.pop("replicaof", None)  # Sentinel would have rewritten its configuration
+        primary.restart()
+
     def strike(self, fault: str) -> float:
         """Returns the seconds until every partition has published again."""
         started = time.monotonic()
         self.faults[fault]()
         self._service.advance()
         seconds = time.monotonic() - started
+        print(f"{fault}: {seconds:.1f} s", file=sys.stderr)
         for worker in self.workers:
             if worker.poll() is not None:
-                raise SystemExit(f"a worker gave up after {fault!r}:\n{worker.log[-3000:]}")
+                raise SystemExit(f"a worker exited with {worker.returncode} after {fault!r}:\n{worker.log[-3000:]}")
         if len(self.workers) < 3:
             self.workers.append(self._start())
             self.workers[-1].wait_for("serving")
