@@ -1,8 +1,9 @@
 """Finds the rows that are plainly good with polars, and leaves the verdict on the rest to the decoder."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import islice
 from typing import Any, Final, get_args
 
@@ -22,6 +23,7 @@ from stream.files.grids import LINE
 from stream.files.source import Complaints, FileError, Source, origin
 from stream.league.lifecycle import check_not_ahead
 from stream.models.config import Config
+from stream.models.rows import context_value
 
 _ROW: Final = "#row"
 _PROBLEMS_SHOWN: Final = 5
@@ -74,6 +76,13 @@ def _doubts(rows: pl.DataFrame, context: list[str], config: Config) -> pl.Expr:
             doubts.append(pl.col(name).str.len_bytes() > limits.MAX_ID_LENGTH)
         elif name in bounds:
             doubts.append(~pl.col(name).is_between(*bounds[name]))
+    numeric = {
+        column.field
+        for model in (config.model, *config.leagues.values())
+        for column in model.columns
+        if not column.labels
+    }
+    doubts += [pl.col(name).is_not_null() for name in numeric & set(context) if rows[name].dtype == pl.String]
     return pl.any_horizontal(doubts).fill_null(False)
 
 
@@ -112,7 +121,7 @@ def _judge(
 ) -> Iterator[tuple[str, int, str]]:
     """Yields the file, line and reason of each bad row, and puts the others in `accepted`."""
     decoder, names = EventDecoder(context), (*FIELDS, *context)
-    now = time.time()
+    check_for_league, now = league_checker(config), time.time()
     for index, file, line, problem, *values in rows.select(_ROW, FILE, LINE, PROBLEM, *names).iter_rows():
         fields = {name: value for name, value in zip(names, values, strict=True) if value is not None}
         for side in fields.keys() & SIDES:
@@ -123,10 +132,23 @@ def _judge(
                 raise BadEvent(problem)
             match = decoder.convert({"match_id": "derived later"} | fields | {"type": None})
             assert isinstance(match, Match)
-            check_not_ahead(match, now, config.future_days)
+            check_for_league(match, now)
             accepted[index] = match
         except BadEvent as error:
             yield file, line, str(error)
+
+
+def league_checker(config: Config) -> Callable[[Match, float], None]:
+    """Given a match and the time now, it refuses what a league would of an event that decodes."""
+    columns = cache(lambda league: config.model_for(league).columns)
+
+    def check_for_league(match: Match, now: float) -> None:
+        check_not_ahead(match, now, config.future_days)
+        if match.context:
+            for column in columns(match.league):
+                context_value(column, match.context.get(column.field))
+
+    return check_for_league
 
 
 def _players(text: str) -> Any:

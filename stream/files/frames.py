@@ -38,7 +38,7 @@ FIELDS: Final = pl.Schema(
     }
 )
 """Those of `Match`, in its order."""
-SCHEMA: Final = pl.Schema({**FIELDS, "home_players": pl.String, "away_players": pl.String})
+SCHEMA: Final = pl.Schema([*FIELDS.items(), ("home_players", pl.String), ("away_players", pl.String)])
 """Where a side has several players, its `_players` column holds `{id: weight}` as JSON. Context follows."""
 
 

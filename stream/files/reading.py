@@ -16,7 +16,7 @@ from stream.files.feeds import BATCH_SIZE, Entry, read_feed
 from stream.files.opening import OpenFile, check_exists, open_file
 from stream.files.source import Complaints, FileError, Source
 from stream.files.spellings import warn_of_alike
-from stream.league.lifecycle import check_not_ahead, standing
+from stream.league.lifecycle import standing
 from stream.league.processor import record_decoder
 from stream.models.config import Config
 
@@ -124,7 +124,9 @@ def _numbered(batches: Iterable[list[Entry]]) -> Iterator[list[FileEvent]]:
 
 def _standing(batches: Iterable[list[FileEvent]], source: Source, config: Config) -> list[Match]:
     """As in the service, a feed goes on past a bad line."""
-    decode = record_decoder(config)
+    from stream.files.checking import league_checker
+
+    decode, check_for_league = record_decoder(config), league_checker(config)
     record: FileEvent
 
     def reject(error: BadEvent) -> None:
@@ -136,7 +138,7 @@ def _standing(batches: Iterable[list[FileEvent]], source: Source, config: Config
             try:
                 event = decode(record.value, record.key)
                 if isinstance(event, Match):
-                    check_not_ahead(event, record.timestamp / 1000, config.future_days)
+                    check_for_league(event, record.timestamp / 1000)
                 yield event
             except BadEvent as error:
                 reject(error)

@@ -11,6 +11,7 @@ import xlsxwriter
 from stream.events.inputs import Match
 from stream.files.frames import SCHEMA, to_matches
 from stream.files.reading import normalise
+from stream.models import config as configs
 
 CLEAN = """league,match_id,time,home,away,home_score,away_score,neutral,odds_home
 cup,1,2024-08-03,Köln,Málaga,2,1,false,1.85
@@ -181,6 +182,14 @@ def test_a_bad_row_is_named_with_its_line_and_cause(read, row, cause):
 )
 def test_a_file_that_cannot_be_read_says_why(read, content, cause):
     assert cause in read.refusal(content)
+
+
+def test_a_word_where_the_model_needs_a_number(read):
+    skill = {"name": "skill", "kernels": [{"type": "constant", "sd": 1}]}
+    travel = skill | {"name": "travel", "per": "league", "field": "travel"}
+    read.config = configs.from_dict({"model": {"terms": [skill, travel]}})
+    text = "time,home,away,winner,Travel\n2024-01-01,A,B,home,120\n2024-01-02,A,B,home,far\n"
+    assert "line 3: travel must be a number" in read.refusal(text)
 
 
 def test_what_is_not_a_match_is_left_out_aloud(read):
