@@ -10,11 +10,14 @@ from itertools import chain
 from typing import Any, Final
 
 import aiokafka.codec
+import aiokafka.consumer.fetcher
 import aiokafka.producer.sender
 import google_crc32c
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
 from aiokafka.errors import CorruptRecordException, ProducerClosed
 from aiokafka.producer.message_accumulator import BatchBuilder
+from aiokafka.record.default_records import _DefaultRecordBatchPy
+from aiokafka.record.memory_records import MemoryRecords
 
 from stream.events.inputs import Record
 from stream.service.connections import Kafka
@@ -39,6 +42,36 @@ Pair = tuple[bytes | None, bytes | None]
 """A record's key and value."""
 
 
+class _AnyText(bytearray):
+    def __getitem__(self, index: Any) -> Any:
+        found = super().__getitem__(index)
+        return _AnyText(found) if isinstance(index, slice) else found
+
+    def decode(self, encoding: str = "utf-8", errors: str = "replace") -> str:
+        return super().decode(encoding, errors)
+
+
+class _Rereadable:
+    """Brokers accept a header whose name is not UTF-8, and the compiled parser can never get past one."""
+
+    def __init__(self, data: bytes) -> None:
+        self._data, parsed = data, MemoryRecords(data)
+        self.has_next, self.next_batch = parsed.has_next, parsed.next_batch
+        self.size_in_bytes = parsed.size_in_bytes
+
+    def reread(self, base_offset: int) -> list[Record]:
+        start, end, offset = 0, 0, None
+        while offset != base_offset:
+            offset, length, *_ = _HEADER.unpack_from(self._data, end)
+            start, end = end, end + 12 + length
+        batch = iter(_DefaultRecordBatchPy(self._data[start:end]))
+        batch._buffer = _AnyText(batch._buffer)
+        return list(batch)
+
+
+aiokafka.consumer.fetcher.MemoryRecords = _Rereadable
+
+
 class _Fetched(dict[TopicPartition, Any]):
     def __setitem__(self, partition: TopicPartition, result: Any) -> None:
         if reply := getattr(result, "_partition_records", None):
@@ -55,12 +88,15 @@ def _unpack(reply: Any) -> Iterator[list[Record]]:
         if reply._check_crcs and not batch.validate_crc():
             raise CorruptRecordException(f"a batch of {reply._tp} has a wrong checksum")
         reply._consume_aborted_up_to(batch.base_offset)
-        if batch.is_control_batch:
-            # Every transaction ends in a marker, and what its producer writes next is judged afresh.
+        if batch.is_control_batch:  # The end of a transaction
             if batch.producer_id in reply._aborted_producers and reply._contains_abort_marker(batch):
                 reply._aborted_producers.remove(batch.producer_id)
         elif not (batch.is_transactional and batch.producer_id in reply._aborted_producers):
-            records += batch if batch.base_offset >= start else [r for r in batch if r.offset >= start]
+            try:
+                some = list(batch)
+            except UnicodeDecodeError:
+                some = reply._records.reread(batch.base_offset)
+            records += some if batch.base_offset >= start else [each for each in some if each.offset >= start]
         reply.next_fetch_offset = batch.next_offset
     yield records
 

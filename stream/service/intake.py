@@ -32,6 +32,8 @@ CONSUMER_SETTINGS: Final = {
     "metadata_max_age_ms": 5_000,
 }
 _PULSE_SECONDS: Final = 1.0
+_FETCH_SECONDS: Final = 0.004
+"""The least time between deliveries. Without it, a steady feed costs a round of Faust for every event."""
 _FAUST_LOGGER: Final = logging.getLogger("faust")
 
 
@@ -54,7 +56,7 @@ class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
     def __post_init__(self) -> None:
         super().__post_init__()
         self._positions: dict[TopicPartition, int] = {}
-        self._pulsed = 0.0
+        self._pulsed = self._fetched = 0.0
 
     def _create_worker_consumer(self, transport: Any) -> AIOKafkaConsumer:
         return AIOKafkaConsumer(**self.app.consumer_settings)
@@ -82,6 +84,7 @@ class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
             self._consumer.resume(partition)
 
     async def _fetch_records(self, consumer: AIOKafkaConsumer, *_: Any, **__: Any) -> dict[TP, Batch | None]:
+        await asyncio.sleep(self._fetched + _FETCH_SECONDS - time.monotonic())
         try:
             fetched = await batches.fetch(consumer, _PULSE_SECONDS)
         except NoOffsetForPartitionError:
@@ -90,9 +93,10 @@ class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
             for partition in error.args[0]:
                 self.follow(partition, None)
             return {TP(*partition): None for partition in error.args[0]}
+        self._fetched = time.monotonic()
         # Faust may drop a batch in a rebalance. An empty one now and then reveals the gap.
-        if pulse := time.monotonic() - self._pulsed > _PULSE_SECONDS:
-            self._pulsed = time.monotonic()
+        if pulse := self._fetched - self._pulsed > _PULSE_SECONDS:
+            self._pulsed = self._fetched
         found: dict[TP, Batch | None] = {}
         for partition in self._positions.keys() & consumer.assignment():
             if pulse or partition in fetched:

@@ -22,7 +22,7 @@ from stream.service.tasks import first_to_finish
 
 logger = logging.getLogger(__name__)
 
-COMMIT_SECONDS: Final = 0.01
+COMMIT_SECONDS: Final = 0.015
 """The least time from the start of one transaction to the next, so that a steady feed shares their cost."""
 CHECKPOINT_SECONDS: Final = 0.2
 BUSY_CHECKPOINT_SECONDS: Final = 1.0

@@ -1,6 +1,7 @@
 """These fail when an upgrade of Faust or aiokafka moves something private that the service relies on."""
 
 import inspect
+import shutil
 import subprocess
 import sys
 
@@ -13,6 +14,7 @@ from stream.service import batches, intake
 from stream.service.connections import Kafka
 from stream.service.sender import event_sender
 from stream.service.topics import Topics, TopicSettings
+from tests.support.servers import require
 
 OUR_OWN = {"follow", "report", "check"}
 
@@ -36,6 +38,18 @@ async def test_records_go_out_and_come_back_unwrapped(kafka, prefix):
     records = await batches.read_records(client, TopicPartition(Topics(prefix).matches, 0), 0, 3)
     assert [(record.key, record.value) for record in records] == pairs
     assert not isinstance(records[0], ConsumerRecord)
+
+
+@pytest.mark.parametrize("codec", ["none", "lz4"])
+async def test_a_header_name_that_is_not_utf_8_hides_no_record(kafka, prefix, codec):
+    kcat, topics, values = require(shutil.which("kcat"), "kcat"), Topics(prefix), [b"a" * 200, b"b" * 200]
+    async with event_sender(Kafka(kafka), topics, TopicSettings(1)) as events:
+        await events.send([(None, b"first")])
+        command = [kcat, "-P", "-b", kafka, "-t", topics.matches, "-z", codec, "-H", b"caf\xe9=1"]
+        subprocess.run(command, input=b"\n".join(values), check=True)
+        await events.send([(None, b"last")])
+    records = await batches.read_records(Kafka(kafka), TopicPartition(topics.matches, 0), 0, 4)
+    assert [record.value for record in records] == [b"first", *values, b"last"]
 
 
 def test_only_the_worker_pays_for_importing_faust():
