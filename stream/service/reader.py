@@ -52,6 +52,8 @@ class StateReader:
 
     async def leagues(self) -> list[str]:
         summaries = (await self.checkpoints()).values()
+        if None in summaries:
+            raise _damaged("some partitions")
         return sorted(league for summary in summaries if summary for league in summary.leagues)
 
     async def view(self, league: str) -> LeagueView:
@@ -71,7 +73,7 @@ class StateReader:
         config, store, _ = await self._locate(league)
         found = await Checkpoints(store).load()
         if found is None:
-            raise _damaged(league)
+            raise _damaged(f"league {league!r}")
         processor = Processor(config)
         await asyncio.to_thread(processor.restore, (entry for entry in found[1] if entry.league == league))
         return processor
@@ -111,7 +113,7 @@ class StateReader:
         store = self._store(live, partition_for(league.encode(errors="replace"), live.partitions))
         summary = await self._summary(store)
         if summary is None:
-            raise _damaged(league)
+            raise _damaged(f"league {league!r}")
         if league not in summary.leagues:
             known = await self.leagues()
             some = ", ".join(map(repr, known[:10])) + (", ..." if len(known) > 10 else "")
@@ -119,7 +121,7 @@ class StateReader:
         return _load_config(bytes(live.config)), store, summary
 
 
-def _damaged(league: str) -> SkillstreamError:
+def _damaged(what: str) -> SkillstreamError:
     return SkillstreamError(
-        f"Redis lacks some of the state for league {league!r}; a running worker writes it within seconds"
+        f"Redis lacks some of the state for {what}; a running worker writes it within seconds"
     )
