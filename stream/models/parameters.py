@@ -130,8 +130,8 @@ def _pack_filter(spec: Filter, model: Record, columns: list[ContextColumn]) -> N
     if spec.practice:
         model.practice_gain, model.practice_matches = spec.practice.gain, spec.practice.matches
         model.ageing = spec.practice.ageing
-    if any(term.feature == "injury" for term in spec.terms):
-        model.blocks["header"][layout.TEAM] = layout.GAVE_UP + 1
+    if spec.newcomers or any(term.feature == "injury" for term in spec.terms):
+        model.blocks["header"][layout.TEAM] = layout.LONG_HEADER
     for per, kind in KINDS.items():
         terms = sorted((term for term in spec.terms if term.per == per), key=lambda term: not term.is_skill)
         if terms or kind != layout.PAIR:
@@ -142,7 +142,7 @@ def _pack_newcomers(newcomers: Newcomers, model: Record) -> None:
     model.blocks["header"][layout.LEAGUE] = skills.PLACING_HEADER
     packed = model.newcomers
     packed.placed, packed.doubt, packed.prior = True, newcomers.doubt**2, newcomers.prior or math.inf
-    for name in ("offset", "matching", "absent_days", "pull"):
+    for name in ("offset", "certainty", "matching", "absent_days", "pull"):
         packed[name] = getattr(newcomers, name)
 
 

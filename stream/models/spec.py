@@ -97,6 +97,8 @@ class Newcomers(Section, frozen=True):
     """How much of their first opponent's lead over the typical skill they are taken to share."""
     doubt: NonNegative = 0.0
     """Spreads of uncertainty, besides the kernels' own."""
+    certainty: Fraction = 0.0
+    """The share of the first kernel's variance that newcomers lack, being more alike than teams at large."""
     absent_days: Positive = 200.0
     pull: Fraction = 0.0
     """How far a team moves towards a newcomer's start, after its league played `absent_days` without it."""

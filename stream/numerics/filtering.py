@@ -51,8 +51,8 @@ def update(model: Record, states: Floats, row: Floats, cast: Records, count: int
         kalman.store(block, participant, lesson, states)
         if participant.kind == TEAM and block.header > GAVE_UP:
             states[participant.slot + GAVE_UP] = row[RETIRED] * (participant.weight * row[OUTCOME] < 0)
-        if participant.kind == TEAM and model.newcomers.placed:
-            skills.tally(model, states, league, row, participant)
+    if model.newcomers.placed:
+        skills.tally(model, states, row, cast[:count])
 
 
 @helper

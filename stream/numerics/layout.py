@@ -48,8 +48,10 @@ BORN: Final = 1
 LAST_SEASON: Final = 2
 MATCHES: Final = 3
 HEADER: Final = 4
-# ...a team's may go on with whether it retired from its latest match...
-GAVE_UP: Final = 4
+# ...a team's goes on, in a filter that needs them, with...
+GAVE_UP: Final = 4  # Whether it retired from its latest match
+LIFTED: Final = 5  # How much of its league's lift it has had
+LONG_HEADER: Final = 6
 # ...and a league's goes on with running tallies, before the model's own state.
 DRAWS: Final = 4
 DRAWS_EXPECTED: Final = 5
@@ -135,6 +137,7 @@ NEWCOMER_PARAMETERS: Final = record_type(
     placed=bool,
     offset=float,
     doubt=float,  # Of the variance
+    certainty=float,
     matching=float,
     prior=float,
     absent_days=float,

@@ -14,6 +14,7 @@ from stream.numerics.layout import (
     BORN,
     HOME_RATING,
     LEAGUE_HEADER,
+    LIFTED,
     MATCHES,
     MEMBERS,
     TEAM,
@@ -27,6 +28,7 @@ from stream.numerics.layout import (
 FOUNDING_PERIOD: Final = 120 * DAY
 """Teams that appear this soon after their league's first match are founders, not newcomers."""
 _TYPICAL_MEMORY: Final = 500.0  # Matches
+_LIFT_MATCHES: Final = 1000.0
 _SETTLING_MATCHES: Final = 30
 _NEWCOMER_MEMORY: Final = 200.0  # Newcomers
 
@@ -35,7 +37,8 @@ TYPICAL_SKILL: Final = LEAGUE_HEADER
 SKILL_VARIANCE: Final = LEAGUE_HEADER + 1
 NEWCOMERS: Final = LEAGUE_HEADER + 2
 NEWCOMER_SHIFT: Final = LEAGUE_HEADER + 3
-PLACING_HEADER: Final = LEAGUE_HEADER + 4
+LIFT: Final = LEAGUE_HEADER + 4
+PLACING_HEADER: Final = LEAGUE_HEADER + 5
 
 
 @helper
@@ -69,12 +72,14 @@ def skill(model: Record, states: Floats, slot: int) -> tuple[float, float]:
 
 @inlined
 def place(model: Record, states: Floats, half: int, cast: Records, row: Floats, team: Record) -> None:
-    """Adds practice and age, then moves a team to a given rating, or to where newcomers stand."""
+    """Adds practice, age and lift, then moves a team to a given rating, or to where newcomers stand."""
     played, league = states[half + MATCHES], cast[-1].seen
     if played > 0 and model.practice_gain + model.ageing > 0:
         age, last_age = (row[TIME] - team.born) / YEAR, (states[half + UPDATED] - team.born) / YEAR
         team.state[0] += model.practice_gain / (played + model.practice_matches)
         team.state[0] -= model.ageing * max(age - last_age, 0.0) * (age + last_age)
+    if played > 0 and model.newcomers.placed:
+        team.state[0] += states[league + LIFT] - states[half + LIFTED]
     given = row[HOME_RATING if team.weight > 0 else AWAY_RATING]
     if not math.isnan(given):
         target, pull = (given - model.initial_rating) / model.rating_scale, 1.0
@@ -84,6 +89,8 @@ def place(model: Record, states: Floats, half: int, cast: Records, row: Floats, 
         team.excess[0, 0] += model.newcomers.doubt * states[league + SKILL_VARIANCE]
         if _is_founder(states, league, row[TIME]):
             return
+        first = model.blocks[TEAM].components[0]
+        team.excess[0, 0] -= model.newcomers.certainty * prior_covariance(first, 0, row[TIME], row[TIME])
         target, pull = _newcomers_level(model, states, cast, team), 1.0
     elif states[league + UPDATED] - states[half + UPDATED] > model.newcomers.absent_days * DAY:
         target, pull = _newcomers_level(model, states, cast, team), model.newcomers.pull
@@ -105,7 +112,8 @@ def _newcomers_level(model: Record, states: Floats, cast: Records, team: Record)
     for index in range(len(cast)):
         other = cast[index]
         if other.kind == TEAM and other.weight * team.weight < 0 and states[other.seen + MATCHES] > 0:
-            opponents_lead += level(block, states, other.seen + block.header) - typical
+            lift = states[league + LIFT] - states[other.seen + LIFTED]
+            opponents_lead += level(block, states, other.seen + block.header) + lift - typical
             known += 1
     offset = (
         model.newcomers.offset * math.sqrt(states[league + SKILL_VARIANCE]) + states[league + NEWCOMER_SHIFT]
@@ -114,17 +122,28 @@ def _newcomers_level(model: Record, states: Floats, cast: Records, team: Record)
 
 
 @helper
-def tally(model: Record, states: Floats, league: int, row: Floats, team: Record) -> None:
-    """Counts a team, just updated, towards the league's typical skill and spread, and newcomers' start."""
-    block, played = model.blocks[TEAM], states[team.slot + MATCHES]
-    after = level(block, states, team.slot + block.header)
-    step = 1 / (row[MEMBERS] * min(1 + states[league + MATCHES] / 3, _TYPICAL_MEMORY))
-    lead = after - states[league + TYPICAL_SKILL]
-    states[league + TYPICAL_SKILL] += step * lead
-    states[league + SKILL_VARIANCE] += step * (lead * lead - states[league + SKILL_VARIANCE])
-    if played < _SETTLING_MATCHES and not _is_founder(states, league, team.born):
-        # Newcomers start in the right place once, on average, their first results leave them there.
-        if played == 0:
-            states[league + NEWCOMERS] = min(states[league + NEWCOMERS] + 1, _NEWCOMER_MEMORY)
-        change = after - level(block, team.state, 0)
-        states[league + NEWCOMER_SHIFT] += change / (states[league + NEWCOMERS] + model.newcomers.prior)
+def tally(model: Record, states: Floats, row: Floats, cast: Records) -> None:
+    """Counts teams, just updated, towards the league's typical skill and spread, and newcomers' start.
+
+    Weak newcomers would drag every rating down over the years, so the league also lifts all its teams
+    alike, each when it next plays, to keep the typical skill near 0.
+    """
+    block, league, members = model.blocks[TEAM], cast[-1].slot, int(row[MEMBERS])
+    lifted = states[cast[-1].seen + LIFT]
+    step = 1 / (members * min(1 + states[league + MATCHES] / 3, _TYPICAL_MEMORY))
+    for index in range(members):
+        team = cast[index]
+        states[team.slot + LIFTED] = lifted
+        played, after = states[team.slot + MATCHES], level(block, states, team.slot + block.header)
+        lead = after + states[league + LIFT] - lifted - states[league + TYPICAL_SKILL]
+        states[league + TYPICAL_SKILL] += step * lead
+        states[league + SKILL_VARIANCE] += step * (lead * lead - states[league + SKILL_VARIANCE])
+        if played < _SETTLING_MATCHES and not _is_founder(states, league, team.born):
+            # Newcomers start in the right place once, on average, their first results leave them there.
+            if played == 0:
+                states[league + NEWCOMERS] = min(states[league + NEWCOMERS] + 1, _NEWCOMER_MEMORY)
+            change = after - level(block, team.state, 0)
+            states[league + NEWCOMER_SHIFT] += change / (states[league + NEWCOMERS] + model.newcomers.prior)
+    lift = -states[league + TYPICAL_SKILL] / _LIFT_MATCHES
+    states[league + LIFT] += lift
+    states[league + TYPICAL_SKILL] += lift

@@ -170,6 +170,20 @@ def test_a_league_learns_where_its_newcomers_start(strength):
     assert abs(start() - strength) > abs(start(prior=2) - strength)
 
 
+def test_a_stream_of_newcomers_who_catch_up_does_not_sink_the_ratings():
+    """Each team loses its first five matches, and is then as good as any."""
+    chance, events = random.Random(0), []
+    for day in range(8000):
+        newest = 6 + day // 40
+        home, away = chance.sample(range(newest - 6, newest), 2)
+        score = chance.choice([(3, 1), (1, 3)])
+        if day % 40 < 5:
+            away, score = newest, (6, 0)
+        events.append(match(f"{day:04}", day - 8000, home, away, score, neutral=True))
+    driver = played({"preset": "generic"}, events)
+    assert abs(sum(rating(driver, str(team)) for team in range(newest - 6, newest)) / 6 - 1500) < 400
+
+
 def test_a_returning_team_is_pulled_towards_a_newcomers_start():
     events = [match(f"{day:03}", day, *("AB" if day < 20 else "CD"), (day % 2, 0)) for day in range(300)]
     margins = [

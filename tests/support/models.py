@@ -58,7 +58,15 @@ EVERY_OPTION = filter_model(
     sharpness=1.1,
     sharpening=0.2,
     odds={"scale": 0.5, "noise": 0.3},
-    newcomers={"offset": -1, "prior": 5, "matching": 0.5, "doubt": 1, "absent_days": 30, "pull": 0.3},
+    newcomers={
+        "offset": -1,
+        "prior": 5,
+        "matching": 0.5,
+        "doubt": 1,
+        "certainty": 0.5,
+        "absent_days": 30,
+        "pull": 0.3,
+    },
     practice={"gain": 0.1, "matches": 5, "ageing": 0.01},
     occasions=[{"field": "surface", "values": ["grass"], "sharpness": 1.2, "weight": 0.7}],
 )

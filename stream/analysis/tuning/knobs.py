@@ -27,7 +27,7 @@ _SIZES: Final = {
     *("k", "home_k", "autocorrelation"),
 }
 _FRACTIONS: Final = {
-    *("carry", "pull", "matching", "weight", "retired_weight", "flukes"),
+    *("carry", "pull", "matching", "certainty", "weight", "retired_weight", "flukes"),
     *("momentum", "reversion"),
 }
 
