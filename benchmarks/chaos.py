@@ -9,7 +9,7 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from itertools import islice
+from itertools import islice, pairwise
 from pathlib import Path
 from typing import Final
 
@@ -28,6 +28,7 @@ class Chaos:
     def __init__(self, service: Service, kafka: KafkaServer, redis: SentinelSet, seed: int) -> None:
         self._service, self._kafka, self._redis = service, kafka, redis
         self._random = random.Random(seed)
+        self._history: list[tuple[float, str]] = []
         self.workers = [self._start() for _ in range(3)]
         self.faults = {
             "kill -9 a worker": self._kill,
@@ -43,7 +44,6 @@ class Chaos:
 
     def _kill(self) -> None:
         self.workers.pop(self._random.randrange(3)).crash()
-        time.sleep(0.5)  # So that its last commit is not mistaken for its successor's
 
     def _freeze(self) -> None:
         worker = self._random.choice(self.workers)
@@ -60,20 +60,29 @@ class Chaos:
         primary.settings.pop("replicaof", None)  # Sentinel would have rewritten its configuration
         primary.restart()
 
-    def strike(self, fault: str) -> float:
-        """Returns the seconds until every partition has published again."""
-        started = time.monotonic()
+    def strike(self, fault: str) -> None:
+        """Returns once every partition has published again, and there are three workers."""
+        print(fault, file=sys.stderr)
+        self._history.append((time.time(), fault))
         self.faults[fault]()
         self._service.advance()
-        seconds = time.monotonic() - started
-        print(f"{fault}: {seconds:.1f} s", file=sys.stderr)
         for worker in self.workers:
             if worker.poll() is not None:
-                raise SystemExit(f"a worker exited with {worker.returncode} after {fault!r}:\n{worker.log[-3000:]}")
+                raise SystemExit(
+                    f"a worker exited with {worker.returncode} after {fault!r}:\n{worker.log[-3000:]}"
+                )
         if len(self.workers) < 3:
             self.workers.append(self._start())
             self.workers[-1].wait_for("serving")
-        return seconds
+
+    def pauses(self) -> dict[str, list[float]]:
+        """For each fault, the longest that a partition then went without committing, in seconds."""
+        commits = self._service.read(self._service.topics.progress).values()
+        gaps = [(a.timestamp / 1000, b.timestamp / 1000) for each in commits for a, b in pairwise(each)]
+        pauses = defaultdict(list)
+        for (start, fault), (end, _) in pairwise([*self._history, (time.time(), "")]):
+            pauses[fault].append(max(last - first for first, last in gaps if start < last <= end))
+        return pauses
 
 
 def main() -> None:
@@ -82,7 +91,6 @@ def main() -> None:
     parser.add_argument("--faults", type=int, default=6)
     parser.add_argument("--seed", type=int, default=0)
     arguments = parser.parse_args()
-    pauses = defaultdict(list)
     with (
         tempfile.TemporaryDirectory() as directory,
         KafkaServer(Path(directory, "kafka")) as kafka,
@@ -98,8 +106,9 @@ def main() -> None:
             order = random.Random(arguments.seed)
             rounds = (fault for _ in range(arguments.faults) for fault in order.sample(list(chaos.faults), 6))
             for fault in islice(rounds, arguments.faults):
-                pauses[fault].append(chaos.strike(fault))
+                chaos.strike(fault)
                 time.sleep(order.uniform(1, 4))
+            pauses = chaos.pauses()
         service.send(islice(events, max(arguments.events - sum(service.ends().values()), 0)))
         service.settle()
         service.checkpointed()
@@ -107,7 +116,7 @@ def main() -> None:
         wrong = differences(found, service.replayed(config.load(PRESET)))
         inputs = sum(service.ends().values())
 
-    print("| Fault | Times | Longest until all partitions publish (s) |\n|---|--:|--:|")
+    print("| Fault | Times | Longest pause of a partition (s) |\n|---|--:|--:|")
     for fault, seconds in sorted(pauses.items()):
         print(f"| {fault} | {len(seconds)} | {max(seconds):.1f} |")
     if wrong:

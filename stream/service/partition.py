@@ -112,7 +112,7 @@ class Partition:
             started = time.monotonic()
             batch = inbox.take()
             await self._shard.apply(batch)
-            self.published = batch.end
+            self.published = self._shard.replica.progress.offset
             self._watch.committed(batch.records)
             if (early := started + COMMIT_SECONDS - time.monotonic()) > 0:
                 await asyncio.sleep(early)

@@ -169,10 +169,12 @@ class Service:
         """Waits until every partition that has events has published some more."""
         before = self.published()
         busy = [partition for partition, end in self.ends().items() if end]
-        wait_until(
-            lambda: all(self.published().get(number, 0) > before.get(number, 0) for number in busy),
-            "progress",
-        )
+
+        def moved():
+            now = self.published()
+            return all(now.get(number, 0) > before.get(number, 0) for number in busy)
+
+        wait_until(moved, "progress")
 
     def checkpointed(self, topics=None):
         """Waits until Redis holds everything sent so far."""
