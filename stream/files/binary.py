@@ -1,6 +1,6 @@
 """Reads xlsx and Parquet in a process of its own, with its memory and time capped.
 
-Their decoders trust the sizes that a file states, so one damaged byte can abort the process that runs them.
+Their decoders trust the sizes that a file states, so a damaged file can make them panic or abort.
 """
 
 import os
