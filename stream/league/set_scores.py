@@ -32,6 +32,7 @@ class Told(NamedTuple):
     games: Pair | None
     period: int | None
     best_of: int
+    """0 if the event does not say."""
     counts_games: bool
     """Whether the league's results count games, rather than sets."""
 
@@ -57,7 +58,7 @@ def read(
         min(int(match.away_score or 0), 10 * _MOST_GAMES),
     )
     counts_games = sport.points > 0 and usual_total > sport.games
-    best_of = count(context.get("best_of"), MOST_SETS) or sport.best_of
+    best_of = count(context.get("best_of"), MOST_SETS)
     told = Told(score, _pair(context, "sets"), games, match.period, best_of, counts_games)
     standing = _standing(told, sport)
     server = context.get("server")
@@ -91,15 +92,18 @@ def _points(context: Context, tiebreak: bool) -> Pair:
 
 @lru_cache(maxsize=16_384)
 def _standing(told: Told, sport: Format) -> Standing:
-    # Play in a later set than `best_of` allows, or after a side has won it, shows a longer match.
-    best_of = max(told.best_of, min(told.period or 0, MOST_SETS)) | 1
-    found = (told.counts_games and _from_total_games(told, sport.games, best_of)) or _as_told(told, sport)
-    found = sorted(found, reverse=True)[:_MOST_POSITIONS]
+    best_of = max(told.best_of or sport.best_of, min(told.period or 0, MOST_SETS)) | 1
+    found: list[Position] = []
+    if told.counts_games:
+        found = _from_total_games(told, sport.games, best_of)
+        if not (found or told.best_of):
+            found = _from_total_games(told, sport.games, _MOST_INFERRED_SETS)
+    found = sorted(found or _as_told(told, sport, best_of), reverse=True)[:_MOST_POSITIONS]
     weight = sum(position[0] for position in found)
     _, *likeliest = found[0]
-    if told.period is not None and told.period > likeliest[0] + likeliest[1]:
-        best_of = max(best_of, 2 * max(likeliest[:2]) + 1)
-    best_of = min(max(best_of, 2 * max(likeliest[:2]) - 1), MOST_SETS)
+    # Play that goes on after a side would have won shows a longer match.
+    goes_on = not told.best_of and (any(likeliest[2:]) or (told.period or 0) > sum(likeliest[:2]))
+    best_of = min(max(best_of, 2 * max(likeliest[:2]) + (1 if goes_on else -1)), MOST_SETS)
 
     lead = progress = left = 0.0
     for share, home_sets, away_sets, home_games, away_games in found:
@@ -115,7 +119,7 @@ def _standing(told: Told, sport: Format) -> Standing:
     return Standing(np.array(found, float), best_of, tiebreak, lead, round(progress, 4), min(left, 1.0))
 
 
-def _as_told(told: Told, sport: Format) -> list[Position]:
+def _as_told(told: Told, sport: Format, best_of: int) -> list[Position]:
     """For a score that is no total of games: it counts sets, or else the games of the current set."""
     score, sets, games, period = told.score, told.sets, told.games, told.period
     if sets is None and (not told.counts_games or _could_be_sets(told)):
@@ -125,7 +129,7 @@ def _as_told(told: Told, sport: Format) -> list[Position]:
         if sport.points and max(score) > sport.games + 1:
             # A total that no ordinary sets add up to still says who is ahead.
             home, away = (min(side - min(score), sport.games) for side in score)
-            return [(1.0, *_within_reach(sets or (told.best_of // 2,) * 2), home, away)]
+            return [(1.0, *_within_reach(sets or (best_of // 2,) * 2), home, away)]
     if games is None or sport.games == 1 or (sets and _already_counted(games, sets, sport)):
         games = 0, 0
     if sets is not None:

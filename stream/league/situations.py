@@ -1,8 +1,9 @@
 """Writes a belief and a snapshot into the array that in-play code reads."""
 
 import struct
+from collections.abc import Callable
 from math import inf, isnan, nan
-from typing import Final
+from typing import Final, TypeAlias
 
 import numpy as np
 
@@ -17,10 +18,11 @@ from stream.numerics.inplay import layout
 from stream.numerics.layout import GAP_VARIANCE, Floats
 
 SNAPSHOT_OFFSET: Final = 8 * layout.HOME_SCORE
-write_snapshot: Final = struct.Struct(f"{layout.AWAY_RED + 1 - layout.HOME_SCORE}d").pack_into
+_Writer: TypeAlias = Callable[..., None]
+write_snapshot: Final[_Writer] = struct.Struct(f"{layout.AWAY_RED + 1 - layout.HOME_SCORE}d").pack_into
 """Takes a situation, `SNAPSHOT_OFFSET`, and the values from `HOME_SCORE` to `AWAY_RED`."""
 
-_write: Final = struct.Struct(f"{layout.OPENED + 1}d").pack_into
+_write: Final[_Writer] = struct.Struct(f"{layout.OPENED + 1}d").pack_into
 _UNPLAYED: Final = (0.0, 0.0, nan, nan, 0.0, 0.0)
 _NO_EXTRAS: Final = (nan, 0.0, 0.0, 0.0, 0.0, 0.0)
 _MOST_KICKS: Final = 1000

@@ -87,6 +87,7 @@ def _candidates(formats: dict[str | None, Format]) -> Candidates:
         if sport.scoring == "sets":
             keys |= {"periods": USUAL_SHARE_OF_SETS * sport.best_of, "clock": "none", "level": "play_on"}
         for key in layout.FORMAT.names or ():
-            record[key] = _TAGS.get(keys[key], keys[key])
+            value = keys[key]
+            record[key] = _TAGS[value] if isinstance(value, str) else value
     labels = tuple((name, horizon_of(sport)) for name, sport in formats.items())
     return Candidates(labels, tuple(formats.values()), records)

@@ -141,7 +141,9 @@ def test_the_ways_of_sending_one_tennis_score_agree(tennis):
 
 def test_a_third_set_at_two_sets_to_love_shows_a_best_of_five(tennis):
     assert tennis.live(home_sets=0, away_sets=2)["p_away"] > 0.99999
+    assert tennis.live(3, home_sets=0, away_sets=2, best_of=3)["p_away"] > 0.99999
     assert 0.5 < tennis.live(3, home_sets=0, away_sets=2)["p_away"] < 0.99
+    assert 0.5 < tennis.live(3, None, (4, 12))["p_away"] < 0.99
 
 
 def test_volleyball_counts_rallies():

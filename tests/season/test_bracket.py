@@ -133,6 +133,7 @@ def test_the_command_plays_a_bracket(feed):
         (["--bracket", "Dunhollow,Dunhollow"], "more than once"),
         (["--bracket", "Dunhollow,Eastmarsh"], "did you mean 'Eastmarch'"),
         (["--bracket", "Dunhollow,Eastmarch", "--series", "2"], "odd number"),
+        (["--series", "3"], "need --bracket"),
         (["--points", "3,1"], "points: expected array of length 3"),
         (["--adjust", "Dunhollow=lots"], "adjustments"),
         (["--league", "epl"], "no league 'epl'"),

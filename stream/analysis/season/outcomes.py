@@ -77,7 +77,7 @@ def _scores(forecast: Forecast, sport: Format) -> tuple[Floats, Floats, Floats]:
     rates = max((coming + drift) / 2, coming / 20, 0.01), max((coming - drift) / 2, coming / 20, 0.01)
     if sport.scoring == "goals" and max(rates) < _MOST_POISSON_RATE:
         chances = np.outer(*map(_poisson, rates))
-        home_goals, away_goals = np.indices(chances.shape).reshape(2, -1)
+        home_goals, away_goals = np.indices(chances.shape, float).reshape(2, -1)
         return home + home_goals, away + away_goals, chances.ravel()
     sd = max(sport.usual_margin * math.sqrt(left), 0.5)
     margins = np.union1d((forecast.expected_margin + sd * _SPREADS).round(), (-1, 0, 1))
@@ -89,7 +89,7 @@ def _scores(forecast: Forecast, sport: Format) -> tuple[Floats, Floats, Floats]:
 
 def _poisson(rate: float) -> Floats:
     """Up to a factor."""
-    return np.cumprod(np.r_[1, rate / np.arange(1, rate + 4 * math.sqrt(rate) + 5)])
+    return np.cumprod(np.r_[1, rate / np.arange(1, rate + 4 * math.sqrt(rate) + 5)], dtype=float)
 
 
 def awards(outcomes: Floats, sport: Format) -> Integers:

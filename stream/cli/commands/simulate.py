@@ -65,6 +65,8 @@ def simulate(
     from stream.events.errors import SkillstreamError
     from stream.events.times import parse_time
 
+    if bracket is None and (series != 1 or start or days_between != 7 or context):
+        raise SkillstreamError("--series, --start, --days-between and --context need --bracket")
     if source:
         cutoff = None if as_of is None else parse_time(as_of)
         leagues = odds.from_files(source, options.load_config(preset, config), league, cutoff)

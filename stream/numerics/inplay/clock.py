@@ -97,7 +97,7 @@ def _period_left(length: float, added: float, minute: float) -> float:
 @inlined
 def _regulation_share(sport: Record, minutes: float, whole: float) -> float:
     share = min(minutes / whole, 1.0)
-    share += sport.late_scoring * share * (1 - share) / 2
+    share += float(sport.late_scoring) * share * (1 - share) / 2
     return (share * whole + _endgame(sport, minutes)) / (whole + _endgame(sport, whole))
 
 

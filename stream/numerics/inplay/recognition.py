@@ -53,12 +53,12 @@ def _league_misfit(sport: Record, belief: Floats) -> float:
     total = math.log((belief[USUAL_TOTAL] + 0.5) / (sport.total + 0.5))
     margin = math.log((belief[USUAL_MARGIN] + 0.5) / (sport.margin + 0.5))
     luck = sport.spread * sport.spread / (sport.total * sport.total)
-    misfit: float = total * total / (2 * (_BETWEEN_LEAGUES + luck / count))
+    misfit = total * total / (2 * (_BETWEEN_LEAGUES + luck / count))
     misfit += margin * margin / (2 * (_BETWEEN_LEAGUES + 1 / count))
     if count > _ENOUGH_RESULTS:
         misfit += _STRANGE * (sport.level != DRAW and belief[P_DRAW] > _COMMON_DRAWS)
         misfit += _STRANGE * (sport.level == DRAW and sport.scoring == GOALS and belief[P_DRAW] < _RARE_DRAWS)
-    return misfit
+    return float(misfit)
 
 
 @helper
