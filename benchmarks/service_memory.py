@@ -1,12 +1,11 @@
-"""A worker's memory as one league's journal fills, and how long that league then takes to restore.
+"""A worker's memory as one league's journal fills, and how long that league takes to restore.
 
 The full run is `--events 10000000 --journal 1000000`; Kafka needs about 9 GB of disk for it.
 """
 
 import argparse
-import json
 import tempfile
-from datetime import datetime
+import time
 from itertools import islice
 from pathlib import Path
 
@@ -18,10 +17,17 @@ from stream.analysis import simulated
 from tests.support.service import Service, WorkerProcess
 
 
-def logged_at(worker: WorkerProcess, message: str) -> float:
-    worker.wait_for(message)
-    line = next(line for line in worker.log.splitlines() if message in line)
-    return datetime.fromisoformat(json.loads(line)["time"]).timestamp()
+def restart(service: Service, worker: WorkerProcess, results: int) -> WorkerProcess:
+    worker.stop()
+    worker = service.start_worker()
+    clocks = []
+    for message in ("joined the group", "serving"):
+        worker.wait_for(message)
+        clocks.append((time.monotonic(), sum(psutil.Process(worker.pid).cpu_times()[:2])))
+    assert "no usable checkpoint" not in worker.log
+    wall, cpu = (end - start for start, end in zip(*clocks, strict=True))
+    print(f"A new worker restored {results:,} results in {wall:.1f} s ({cpu:.1f} s of CPU).\n")
+    return worker
 
 
 def main() -> None:
@@ -40,19 +46,17 @@ def main() -> None:
         config.write_text(f"journal_size = {arguments.journal}")
         worker = service.start_worker("--config", config)
         worker.wait_for("serving")
-        print(f"| Results (journal of {arguments.journal:,}) | Worker (MiB) | Redis (MiB) |\n|--:|--:|--:|")
         for sent in range(step, arguments.events + 1, step):
             service.send(islice(events, step))
             service.checkpointed()
+            if sent == step:
+                worker = restart(service, worker, sent)
+                print(f"| Results (journal of {arguments.journal:,}) | Worker (MiB) | Redis (MiB) |")
+                print("|--:|--:|--:|")
             keys = client.scan_iter(f"{service.topics.prefix}:*", count=10_000)
             stored = sum(client.memory_usage(key, samples=0) or 0 for key in keys)
             resident = psutil.Process(worker.pid).memory_info().rss
             print(f"| {sent:,} | {resident / 2**20:,.0f} | {stored / 2**20:,.0f} |", flush=True)
-        worker.stop()
-        worker = service.start_worker()
-        seconds = logged_at(worker, "serving") - logged_at(worker, "joined the group")
-        assert "no usable checkpoint" not in worker.log
-        print(f"\nA new worker served the league {seconds:.2f} s after it was given the partition.")
 
 
 if __name__ == "__main__":
