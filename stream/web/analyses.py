@@ -87,7 +87,6 @@ class Analyses:
 
         async def simulate() -> SeasonOdds:
             state = await self._state.league(board.league)
-            matches = [*state.results, *state.fixtures]
-            return await asyncio.to_thread(season_odds, state.view, matches, options, TimeLimit())
+            return await asyncio.to_thread(season_odds, state.view, state.matches, options, TimeLimit())
 
         return await self._odds.run((board.league, query), board.version, simulate)

@@ -22,13 +22,13 @@ class LeagueState(NamedTuple):
     config: Config
     view: LeagueView
     results: list[Match]
-    fixtures: list[Match]
+    matches: list[Match]
+    """Of every status, since a season's table counts awarded matches and waits for postponed ones."""
 
     @classmethod
     def of(cls, processor: Processor, league: str) -> "LeagueState":
-        return cls(
-            processor.config, processor.view(league), processor.results(league), processor.fixtures(league)
-        )
+        matches = [entry.match for entry in processor.league(league).matches.values()]
+        return cls(processor.config, processor.view(league), processor.results(league), matches)
 
 
 class StateSource(Protocol):

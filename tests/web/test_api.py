@@ -92,6 +92,15 @@ async def test_season_odds_give_one_title_and_follow_the_seed(site):
     assert odds != (await site.get("odds", seasons=2000, top=2, relegated=1, seed=1))["teams"]
 
 
+async def test_season_odds_count_an_awarded_match():
+    events = [result("a", 1, 1), result("b", 3, 0, day=2, finish="awarded"), match("c", day=9)]
+    async with embedded(events) as site:
+        assert {row["team"]: row["points"] for row in (await site.get("odds"))["teams"]} == {
+            "Leeds": 4,
+            "Fulham": 1,
+        }
+
+
 async def test_history_is_that_of_a_clean_feed_after_a_late_result():
     results = list(simulated.results(60, teams=4))
     async with embedded(results) as clean, embedded([*results[:5], *results[6:], results[5]]) as messy:
