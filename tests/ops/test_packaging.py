@@ -42,7 +42,8 @@ def test_a_wheel_runs_the_demo(environment, tmp_path):
     assert_demo_runs(environment)
 
 
-def test_pip_installs_from_git(environment):
+def test_pip_installs_from_git(environment, monkeypatch):
+    monkeypatch.setenv("NUMBA_DISABLE_JIT", "1")  # The wheel's test has paid for compiling once already
     # uv links the dependencies from its cache in a second; pip still builds, resolves and installs the rest.
     install(environment, "--requirement", ROOT / "requirements.lock")
     install(environment, "pip")

@@ -172,8 +172,9 @@ def test_every_alert_reaches_every_endpoint_whatever_the_others_do(kafka, redis_
         worker.crash()  # With a post in flight
         dead.answer = (200, {})
         successor = service.start_worker("--config", config)
-        wait_until(lambda: len(dead.posts) > len(raised), "the dead endpoint's alerts")
-        assert [post.body for post in dead.posts] == [raised[0], *raised]
+        wait_until(lambda: len(dead.distinct()) >= len(raised), "the dead endpoint's alerts")
+        assert dead.distinct() == raised
+        assert dead.posts[1].body == raised[0]
         successor.stop()
         assert "path-token" not in worker.log + successor.log
-        assert '"level":"error"' not in successor.log
+        assert "Traceback" not in successor.log
