@@ -1,6 +1,7 @@
 """The leagues that `history` fits: read from files, or as the workers left their results in Redis."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from stream.analysis.history import History, Settings, fit, tapes
@@ -37,10 +38,13 @@ def read_files(source: Source, config: Config, league: str | None) -> list[Leagu
     names = sorted(name for (name,) in frames)
     if league is not None and league not in names:
         raise SkillstreamError(f"there is no league {league!r}{hint(league, names)}")
-    return [
-        League(config.model_for(name), from_frame(frames[(name,)]))
-        for name in (names if league is None else [league])
-    ]
+    leagues = []
+    for name in names if league is None else [league]:
+        model, matches = config.model_for(name), from_frame(frames.pop((name,)))
+        # The rest of the frame would take as much memory as the fit.
+        context = {field: values for field, values in matches.context.items() if field in model.fields}
+        leagues.append(League(model, replace(matches, context=context)))
+    return leagues
 
 
 def read_stored(redis: str, prefix: str, league: str | None, config: Config | None) -> list[League]:

@@ -106,7 +106,7 @@ def _arrive(model: Record, states: Floats, row: Floats, participant: Record, arr
 def _note_arrival(participant: Record, arrival: Record, sites: Sites, site: int) -> None:
     sites.new_match[site], sites.new_season[site] = True, arrival.new_season
     sites.shift[site] = participant.state[0] - arrival.level
-    sites.doubt[site] = max(participant.excess[0, 0] - arrival.excess, 0.0)
+    sites.doubt[site] = participant.excess[0, 0] - arrival.excess
 
 
 @helper
