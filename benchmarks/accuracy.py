@@ -57,14 +57,19 @@ def published(data, name, tested):
     return tested.join(reference, on="match_id", maintain_order="left").with_columns(**odds)
 
 
-def row(name, preset, frame, since, data=None):
+def evaluate(name, preset, frame, since, data=None):
+    """Reports on the preset, `generic`, `elo`, and the preset given winners only."""
     models = {model: config.load(model) for model in (preset, "generic", "elo")}
     forecasts = dict(backtest(frame, models, since=since).chances)
     forecasts["bare"] = backtest(bare(frame), {"bare": models[preset]}, since=since).chances["bare"]
     tested = frame.filter(pl.col("time") >= since).with_row_index("position")
     if data and (with_reference := published(data, name, tested)) is not None:
         tested = with_reference
-    report = make_report(tested, {model: chances[tested["position"]] for model, chances in forecasts.items()})
+    return make_report(tested, {model: chances[tested["position"]] for model, chances in forecasts.items()})
+
+
+def row(name, report):
+    preset = report.models[0].name
     losses = " | ".join(f"{model.scores.log_loss:.4f}" for model in report.models)
     beside = " | "
     for found in report.comparisons:
@@ -84,10 +89,10 @@ def main():
     print("|", " | ".join([*headers, "Published", "Preset less published"]), "|\n" + "|---" * 9 + "|")
     if data is None:
         frame = normalise(pl.DataFrame(simulated.results(20_000)), config.load())
-        print(row("simulated", "football", frame, frame["time"][10_000]))
+        print(row("simulated", evaluate("simulated", "football", frame, frame["time"][10_000])))
         return
     for name, (preset, date) in SETS.items():
-        print(row(name, preset, read(data, name), parse_time(date), data), flush=True)
+        print(row(name, evaluate(name, preset, read(data, name), parse_time(date), data)), flush=True)
 
 
 if __name__ == "__main__":

@@ -100,7 +100,7 @@ def test_the_rest_of_a_configuration_is_kept(run, feed):
 def test_only_and_keep_select_numbers():
     options = TuneOptions(only=("strength.*",), keep=("*.years",))
     (fit,) = tune(frame_of(simulated.results(300)), config.load("football"), options).fits
-    assert list(fit.values) == ["strength.1.sd", "strength.2.sd"]
+    assert list(fit.values) == ["strength.1.sd", "strength.2.sd", "strength.3.sd"]
     assert math.isfinite(fit.log_loss_after)
 
 

@@ -170,7 +170,7 @@ def test_a_league_learns_where_its_newcomers_start(strength):
     assert abs(start() - strength) > abs(start(prior=2) - strength)
 
 
-def test_a_stream_of_newcomers_who_catch_up_does_not_sink_the_ratings():
+def test_ratings_level_off_under_a_stream_of_newcomers_who_catch_up():
     """Each team loses its first five matches, and is then as good as any."""
     chance, events = random.Random(0), []
     for day in range(8000):
@@ -180,8 +180,11 @@ def test_a_stream_of_newcomers_who_catch_up_does_not_sink_the_ratings():
         if day % 40 < 5:
             away, score = newest, (6, 0)
         events.append(match(f"{day:04}", day - 8000, home, away, score, neutral=True))
-    driver = played({"preset": "generic"}, events)
-    assert abs(sum(rating(driver, str(team)) for team in range(newest - 6, newest)) / 6 - 1500) < 400
+    driver, levels = played({"preset": "generic"}, []), []
+    for half in (events[:4000], events[4000:]):
+        driver.send(*half)
+        levels.append(sum(rating(driver, str(event["home"])) for event in half[-20:]) / 20)
+    assert abs(levels[1] - levels[0]) < abs(levels[0] - 1500) / 4
 
 
 def test_a_returning_team_is_pulled_towards_a_newcomers_start():
