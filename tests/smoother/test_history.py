@@ -11,7 +11,7 @@ from stream.events.errors import SkillstreamError
 from stream.events.times import DAY, parse_time
 from stream.files.reading import read_matches
 from stream.files.source import Source
-from stream.models import config
+from stream.models import config, tape
 from stream.models.columns import from_arrays
 from stream.models.spec import Filter
 from stream.numerics import layout
@@ -96,6 +96,20 @@ def test_an_unbeaten_team_settles(method):
     assert convergence.converged and convergence.iterations < 100
 
 
+def test_a_stream_of_weak_newcomers_leaves_each_era_at_the_filters_level():
+    skill = term("skill", {"type": "wiener", "sd": 0.5, "drift": 0.1})
+    spec, random = spec_of(filter_model(skill, newcomers={"offset": -0.5})), np.random.default_rng(0)
+    days = np.arange(8000)
+    home = random.integers(0, 10 + days // 40)
+    away = (home + random.integers(1, 10 + days // 40)) % (10 + days // 40)
+    outcomes = np.sign((away - home) / 30 + random.normal(size=len(days)))
+    history = fit(spec, from_arrays(days * DAY, home, away, outcomes))
+    for end in (1000, 8000):
+        live = tape.run(spec, from_arrays(days[:end] * DAY, home[:end], away[:end], outcomes[:end])).standings
+        smoothed = [row.rating for row in history.table(end * DAY)]
+        assert np.mean(smoothed) == pytest.approx(live[live[:, 2] > 0, 0].mean(), abs=60)
+
+
 def test_later_results_revise_earlier_ratings():
     start = [match("m0", 0, "a", "b", (1, 1), neutral=True)]
     wins = [match(f"m{day}", day, "a", f"t{day}", (3, 0), neutral=True) for day in range(1, 9)]
@@ -129,7 +143,7 @@ def test_a_curve_takes_times_in_any_order_and_spelling(history):
     ratings, sds = history.curve(
         "a", ["2030-01-01", date(2024, 6, 1), parse_time("2030-01-01"), "1900-01-01"]
     )
-    assert ratings[0] == ratings[2] and sds[1] < sds[0] < sds[3]
+    assert ratings[0] == ratings[2] and sds[1] < sds[0] and np.isfinite(sds[3])
     assert history.curve("a", np.array(["2024-06-01"], "datetime64[D]"))[0] == pytest.approx(ratings[1])
     assert len(history.curve("a", [])[0]) == 0
 

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Final, TypeAlias
 import numpy as np
 
 from stream.analysis.history import tapes
+from stream.analysis.history.anchor import Levels, levels
 from stream.analysis.history.ratings import History
 from stream.analysis.history.settings import Convergence, Settings
 from stream.events.errors import SkillstreamError
@@ -44,12 +45,14 @@ def fit(
     pieces, engine = tapes.results(view.roster, matches), view.engine
     del matches  # Its columns can go as soon as they have been read.
     graph, messages = build(engine.models, engine.states, pieces)
+    filtered = levels(model, graph, messages)
     findings = Findings(messages, np.zeros((len(graph.observations) + 1, 3)), settings.method == "cvi")
     with Crew(settings.threads or os.cpu_count() or 1) as crew:
         solver = Solver(engine.models, graph, findings, settings.damping, crew)
         convergence = _converge(solver, settings, on_iteration)
         log_marginal_likelihood = solver.finish(engine.states)
-    return History(view, graph, findings, log_marginal_likelihood, convergence)
+    lifts = Levels(filtered.times, filtered.skills - levels(model, graph, messages).skills)
+    return History(view, graph, findings, lifts, log_marginal_likelihood, convergence)
 
 
 def fit_leagues(

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Final, TypeAlias
 import numpy as np
 
 from stream.analysis.history import tapes
+from stream.analysis.history.anchor import Levels
 from stream.analysis.history.settings import Convergence
 from stream.events.errors import SkillstreamError
 from stream.events.outputs import Rating
@@ -39,6 +40,7 @@ class History:
         view: LeagueView,
         graph: Graph,
         findings: Findings,
+        lifts: Levels,
         log_marginal_likelihood: float,
         convergence: Convergence,
     ) -> None:
@@ -48,7 +50,7 @@ class History:
         self.log_marginal_likelihood = log_marginal_likelihood
         """As expectation propagation estimates it, or variational inference's lower bound."""
         self.convergence = convergence
-        self._sites, self._findings = graph.sites, findings
+        self._sites, self._findings, self._lifts = graph.sites, findings, lifts
         self._chains = graph.chains[graph.chains["kind"] == layout.TEAM]
         names = {slot: team for team, slot in view.roster.teams.items()}
         self._numbers = {names[slot]: number for number, slot in enumerate(self._chains["slot"].tolist())}
@@ -154,6 +156,7 @@ class History:
             for start, stop in pairwise(range(0, len(times) + _TEAMS_AT_ONCE, _TEAMS_AT_ONCE))
         ]
         means, variances = np.concatenate(parts, axis=1)
+        means += np.interp(np.concatenate([np.empty(0), *times]), *self._lifts)
         scale = models[0].rating_scale
         return models[0].initial_rating + scale * means, scale * np.sqrt(variances)
 
