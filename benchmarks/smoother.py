@@ -1,6 +1,7 @@
 """What an iteration of the smoother costs: beside kickscore's with the same model, and on a huge league.
 
 Times are wall-clock. Ours are medians over whole cycles, so they include the extrapolation.
+With --data, kickscore takes several minutes to set up atp.
 """
 
 import argparse
@@ -31,7 +32,7 @@ KERNELS = {
     ],
     "chess": [{"type": "constant", "sd": 0.6}, {"type": "wiener", "drift": 0.15}],
 }
-SIMULATED = {"nba": (67_642, 30), "atp": (150_000, 5_000)}
+SIMULATED = {"nba": (67_642, 30), "atp": (50_000, 2_000)}
 
 
 def model(sport, **settings):
