@@ -18,7 +18,7 @@ from stream.service.metrics import PartitionWatch
 from stream.service.progress import Batch
 from stream.service.replica import Interrupted
 from stream.service.shard import Shard
-from stream.service.tasks import first_to_finish
+from stream.service.tasks import cancel, first_to_finish
 
 logger = logging.getLogger(__name__)
 
@@ -86,11 +86,12 @@ class Partition:
         if self._inbox is not None:
             self._inbox.close()
             await asyncio.wait([running], timeout=FAREWELL_SECONDS)
-        running.cancel()
-        await asyncio.wait([running])
+        await cancel(running)
 
     async def _serve(self, follow: Callable[[int | None], None]) -> None:
         await self._shard.take_over()
+        if self._stopping:
+            return
         replica = self._shard.replica
         self.published = replica.progress.offset
         self._watch.serving(self.published, replica.processor)

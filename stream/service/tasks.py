@@ -3,7 +3,7 @@
 import asyncio
 import sys
 from collections.abc import Awaitable, Coroutine
-from typing import Any, TypeVar
+from typing import Any, Final, TypeVar
 
 from aiokafka.errors import KafkaError
 
@@ -15,6 +15,8 @@ else:
     from uvloop import run
 
 T = TypeVar("T")
+
+CLEAN_UP_SECONDS: Final = 5
 
 
 def run_command(work: Coroutine[Any, Any, T]) -> T:
@@ -36,13 +38,20 @@ def _report_unless_from_kafka(loop: asyncio.AbstractEventLoop, context: dict[str
         loop.default_exception_handler(context)
 
 
+async def cancel(*tasks: asyncio.Future[Any]) -> None:
+    """Returns once they have ended. It insists, since aiokafka and `wait_for` can swallow a cancellation."""
+    while running := [task for task in tasks if not task.done()]:
+        for task in running:
+            task.cancel()
+        await asyncio.wait(running, timeout=CLEAN_UP_SECONDS)
+    await asyncio.gather(*tasks, return_exceptions=True)
+
+
 async def first_to_finish(*work: Awaitable[object]) -> None:
     """Cancels the others as soon as one returns or raises, and raises what it raised."""
     tasks = [asyncio.ensure_future(item) for item in work]
     try:
         done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
     finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
+        await cancel(*tasks)
     next(task for task in tasks if task in done).result()
