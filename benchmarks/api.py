@@ -22,7 +22,8 @@ def load(data):
     if data is None:
         rows = simulated.results(MATCHES, teams=500)
     else:
-        rows = itertools.islice(csv.DictReader(gzip.open(data / "nba.csv.gz", "rt")), MATCHES)
+        with gzip.open(data / "nba.csv.gz", "rt") as file:
+            rows = list(itertools.islice(csv.DictReader(file), MATCHES))
     return [(r["home"], r["away"], int(r["home_score"]), int(r["away_score"])) for r in rows]
 
 
