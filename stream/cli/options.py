@@ -14,9 +14,7 @@ DEFAULT_PREFIX: Final = "skillstream"
 
 Preset = Annotated[
     str | None,
-    Option(
-        "--preset", envvar="SKILLSTREAM_PRESET", metavar="NAME", help="A shipped model. [default: generic]"
-    ),
+    Option("--preset", envvar="SKILLSTREAM_PRESET", metavar="NAME", help="A shipped model, such as generic."),
 ]
 ConfigFile = Annotated[
     Path | None,

@@ -1,4 +1,4 @@
-"""Reading and writing Kafka records in bulk. All use of aiokafka's internals is here."""
+"""Reading and writing Kafka records in bulk, through aiokafka's internals."""
 
 import asyncio
 import struct

@@ -14,6 +14,7 @@ from prometheus_client.aiohttp import make_aiohttp_handler
 from stream.events.errors import ConfigError
 from stream.service.connections import KAFKA_ERRORS, Kafka, explain
 from stream.service.metrics import Metrics, PartitionWatch
+from stream.service.tasks import cancel
 
 log = logging.getLogger(__name__)
 
@@ -63,9 +64,7 @@ class Monitor:
             async with AsyncExitStack() as resources:
                 await self._serve(resources)
                 consumer = await resources.enter_async_context(self._kafka.consuming(fetch_max_bytes=1 << 16))
-                polling = asyncio.create_task(self._poll(consumer))
-                resources.push_async_callback(asyncio.wait, [polling])
-                resources.callback(polling.cancel)
+                resources.push_async_callback(cancel, asyncio.create_task(self._poll(consumer)))
                 self._resources = resources.pop_all()
         return self
 
