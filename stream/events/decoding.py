@@ -56,7 +56,7 @@ class EventDecoder:
             gc=False,
         )
         # Lax mode reads "2" and 2.0 as 2, as feeds often send them.
-        self._decode_match: Callable[[bytes], MatchEvent] = msgspec.json.Decoder(
+        self._decode_match: Callable[[bytes], Any] = msgspec.json.Decoder(
             self._match_type, strict=False
         ).decode
 

@@ -30,7 +30,7 @@ def build(models: Records, states: Floats, tapes: Iterable[Floats]) -> tuple[Gra
         _Growing(empty.keys),
         _Growing(empty.messages),
     )
-    columns = [_Growing(column) for column in empty.sites]
+    columns = [_Growing(column) for column in empty.sites.columns]
     for tape in tapes:
         # A row takes over `CONTEXTS` numbers, and two of them for each member.
         rows = len(tape) // layout.CONTEXTS
@@ -41,7 +41,7 @@ def build(models: Records, states: Floats, tapes: Iterable[Floats]) -> tuple[Gra
         observations.extend(room.observations[:count])
         keys.extend(room.keys[:sited])
         messages.extend(room.messages[:sited])
-        for whole, part in zip(columns, room.sites, strict=True):
+        for whole, part in zip(columns, room.sites.columns, strict=True):
             whole.extend(part[:sited])
 
     order, chains = _chains(keys.take(), states)

@@ -52,6 +52,10 @@ class Sites(NamedTuple):
     loadings: NDArray[np.float32]
     """How much of each state variable the site sees."""
 
+    @property
+    def columns(self) -> tuple[NDArray[Any], ...]:
+        return self
+
     @classmethod
     def blank(cls, count: int, width: int) -> "Sites":
         return cls(

@@ -37,7 +37,8 @@ def skills(
     questions = Sites.blank(len(places), sites.loadings.shape[1])
     questions.time[:] = np.concatenate(times)
     questions.loadings[:, components["offset"]] = 1
-    merged = Sites(*(np.insert(old[kept], places, new, 0) for old, new in zip(sites, questions, strict=True)))
+    columns = zip(sites.columns, questions.columns, strict=True)
+    merged = Sites(*(np.insert(old[kept], places, new, 0) for old, new in columns))
     findings = findings._replace(messages=np.insert(findings.messages[kept], places, 0, 0))
     chains = teams.copy()
     chains["stop"] = np.cumsum(lengths + counts)
