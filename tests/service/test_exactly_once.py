@@ -38,7 +38,8 @@ def by_league(lines):
     found = defaultdict(list)
     for line in lines:
         record = json.loads(line)
-        found[record["league"], record["type"]].append(record | {"offset": None})
+        # A record too broken to name its league is still in order with those of its key.
+        found[record["league"] or record["key"], record["type"]].append(record | {"offset": None})
     return found
 
 

@@ -80,20 +80,20 @@ def percent(locator):
 
 
 def test_a_published_goal_moves_the_page_without_a_reload(service, web, page):
-    publish(service, [live(minute, league="goal") for minute in (0, 10, 20)])
+    publish(service, [live(minute, league="goal") for minute in (0, 20, 40)])
     visit(page, web, league="goal")
     card = page.locator(".card")
-    expect(card.locator(".clock")).to_have_text("20′")
+    expect(card.locator(".clock")).to_have_text("40′")
     chance, picture = percent(card.locator(".home .chance")), card.locator("canvas").screenshot()
 
-    publish(service, [live(23, 1, league="goal")])
+    publish(service, [live(42, 1, league="goal")])
     expect(card.locator(".score")).to_have_text(["1", "0"])
-    expect(card.locator(".incidents .goal")).to_contain_text("23′")
+    expect(card.locator(".incidents .goal")).to_contain_text("42′")
     expect(page.locator("#alerts .raised")).not_to_have_count(0)
     assert percent(card.locator(".home .chance")) > chance + 15
     assert card.locator("canvas").screenshot() != picture
 
-    publish(service, [live(25, 0, league="goal", away_red=1), result("m", 0, 2, league="goal")])
+    publish(service, [live(44, 0, league="goal", away_red=1), result("m", 0, 2, league="goal")])
     expect(card.locator(".incidents li")).to_have_class(["red away", "disallowed home"])
     expect(page.locator("#alerts .retracted")).not_to_have_count(0)
     expect(page.locator("#results .final")).to_have_text("0–2")
