@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 WITH_DATA = ("service_throughput", "arrays", "api", "backtest", "smoother")
-SIMULATED = ("service_latency", "service_memory", "scaling", "live", "sse")
+SIMULATED = ("service_latency", "service_memory", "corrections", "live", "sse")
 
 
 def main():
