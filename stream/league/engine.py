@@ -164,10 +164,30 @@ class Engine:
 
     def retire(self, results: Sequence[Entry]) -> list[int]:
         """Folds a league's oldest `results` into `base`, and returns the slots that changed there."""
-        tape, beliefs = _tape(results), np.empty((len(results), layout.BELIEF_SIZE))
-        run = rating.run.sized(len(results))
-        run(self.models, self.cast, self.base, tape, beliefs, NO_STANDINGS, _NO_UNDO, False)
-        return self._slots(tape)
+        self.run_without_undo(results, self.base)
+        return self._slots(_tape(results))
+
+    def run_without_undo(self, results: Sequence[Entry], states: Floats) -> None:
+        beliefs = np.empty((_ROWS_AT_ONCE, layout.BELIEF_SIZE))
+        for start in range(0, len(results), _ROWS_AT_ONCE):
+            some = results[start : start + _ROWS_AT_ONCE]
+            run = rating.run.sized(len(some))
+            run(
+                self.models,
+                self.cast,
+                states,
+                _tape(some),
+                beliefs[: len(some)],
+                NO_STANDINGS,
+                _NO_UNDO,
+                False,
+            )
+
+    def reset(self, slots: Iterable[int]) -> None:
+        """Puts blocks back to their base state."""
+        base = self.base
+        for span in map(self.span, slots):
+            self.states[span] = base[span]
 
     def read_standings(self, slots: Sequence[int]) -> list[Standing]:
         standings = np.empty((len(slots), layout.STANDING_SIZE))

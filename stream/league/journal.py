@@ -5,12 +5,15 @@ from collections.abc import Sequence
 from operator import attrgetter
 from typing import Final, TypeAlias
 
-from stream.league.engine import Belief, Engine, Entry
+from stream.league.engine import Belief, Entry
+from stream.league.roster import Roster
 
 Place: TypeAlias = tuple[float, str]
 
 entry_place: Final = attrgetter("match.time", "match.match_id")
 _FEW: Final = 8
+READY_TO_REWIND: Final = 50_000
+"""How many results a restored journal can take back at once. Going further first runs them all again."""
 
 
 def slack(size: int) -> int:
@@ -19,8 +22,9 @@ def slack(size: int) -> int:
 
 
 class Journal:
-    def __init__(self, engine: Engine, size: int) -> None:
-        self._engine = engine
+    def __init__(self, roster: Roster, size: int) -> None:
+        self._roster = roster
+        self._engine = roster.engine
         self._size = size
         self.capacity = size + slack(size)
         self.entries: list[Entry] = []
@@ -49,7 +53,17 @@ class Journal:
 
     def rewind(self, since: Place) -> set[int]:
         """Puts the engine back to before the results from `since` on. Returns the slots that changed."""
-        return self._engine.rewind(self.entries[bisect_left(self.entries, since, key=entry_place) :])
+        latest = self.entries[bisect_left(self.entries, since, key=entry_place) :]
+        if latest and not latest[0].undo:
+            self._engine.reset(self._roster.slots)
+            self._engine.rerun(self.entries)
+        return self._engine.rewind(latest)
+
+    def run_restored(self) -> None:
+        """Rates entries that were added in any order, from the base state."""
+        self.entries.sort(key=entry_place)
+        self._engine.run_without_undo(self.entries[:-READY_TO_REWIND], self._engine.states)
+        self._engine.rerun(self.entries[-READY_TO_REWIND:])
 
     def trim(self) -> tuple[list[Entry], list[int]]:
         """Lets go of the oldest results. Returns them, and the slots whose base state changed."""

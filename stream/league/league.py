@@ -44,7 +44,7 @@ class League:
         self.publisher = Publisher(name, engine, forecaster, config.alerts, batch)
         self.aliases = Aliases()
         self.matches: dict[str, Entry] = {}
-        self.journal = Journal(engine, config.journal_size)
+        self.journal = Journal(self.roster, config.journal_size)
         self.fixtures = Fixtures()
         self.closed: dict[str, Entry] = {}
         # What a checkpoint has yet to store; None while there are no checkpoints.

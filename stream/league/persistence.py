@@ -7,7 +7,6 @@ from typing import Final
 from stream.events.errors import BadEvent
 from stream.league.alerts import Watch
 from stream.league.engine import Entry
-from stream.league.journal import entry_place
 from stream.league.league import League
 from stream.league.lifecycle import OPEN, place
 from stream.league.stored import (
@@ -89,7 +88,7 @@ def block_state(league: League, slot: int) -> BlockState:
 
 
 def restore(league: League, entries: Iterable[Stored]) -> None:
-    """Fills a new league. Ratings come from running the journal again, which also rebuilds its undo."""
+    """Fills a new league. Ratings come from running the journal again."""
     publisher = league.publisher
     matches: dict[str, StoredMatch] = {}
     model = league.engine.fingerprint
@@ -112,8 +111,7 @@ def restore(league: League, entries: Iterable[Stored]) -> None:
     if other_model and league.journal.horizon is not None:
         raise BadEvent(f"league {league.name!r} was stored under another model, without its oldest results")
     _restore_matches(league, matches.values())
-    league.journal.entries.sort(key=entry_place)
-    league.engine.rerun(league.journal.entries)
+    league.journal.run_restored()
     teams = league.roster.teams
     for team, standing in zip(teams, league.engine.read_standings(list(teams.values())), strict=True):
         if (rating := rating_record(league.name, team, standing, 0)).matches:

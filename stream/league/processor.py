@@ -203,6 +203,8 @@ class Processor:
             if name in self._leagues:
                 self._leagues[name].roster.release()
             self._leagues[name] = league
+            if league.engine.changed is not None:
+                league.engine.changed.update(league.roster.slots)
             self._recorders[name] = persistence.Recorder(league)
 
     def replace_league(self, entries: Iterable[Stored]) -> None:

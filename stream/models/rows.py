@@ -65,8 +65,8 @@ class RowEncoder:
             outcome,
             home_score,
             away_score,
-            match.finish == "retired",
-            not match.neutral,
+            1.0 if match.finish == "retired" else 0.0,  # Floats pack faster than anything else
+            0.0 if match.neutral else 1.0,
             season_code(match.season) if match.season else 0.0,
             nan if match.home_rating is None else match.home_rating,
             nan if match.away_rating is None else match.away_rating,
@@ -75,7 +75,7 @@ class RowEncoder:
             match.odds_away or nan,
             league,
             pair,
-            len(sides) // 2,
+            len(sides) / 2,
             *((*self.context(match.context), *sides) if self._columns else sides),
         )
 

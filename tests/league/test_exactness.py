@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stream.events.decoding import EventDecoder
-from stream.league import lifecycle
+from stream.league import journal, lifecycle
 from stream.league.processor import Processor
 from stream.league.stored import Stored
 from stream.models.config import preset_names
@@ -87,7 +87,8 @@ def with_merges(events, rng):
 
 @pytest.mark.parametrize("journal_size", [1, 7, 1000])
 @pytest.mark.parametrize("preset", ["generic", "elo", "football", "esports"])
-def test_batch_boundaries_and_restarts_change_no_output(preset, journal_size):
+def test_batch_boundaries_and_restarts_change_no_output(preset, journal_size, monkeypatch):
+    monkeypatch.setattr(journal, "READY_TO_REWIND", 2)
     rng = random.Random(journal_size)
     options = {"journal_size": journal_size, "fixture_days": 10, "alerts": {"settled_after": 2, "jump": 12}}
     feed = [event for event in messy_feed(journal_size, rounds=14).events if rng.random() < 0.9]
