@@ -9,7 +9,7 @@ from stream.events.errors import ConfigError
 from stream.events.times import parse_time
 from stream.models import kernels
 from stream.models.spec import ContextColumn, Elo, Filter, ModelSpec, Newcomers, Term
-from stream.numerics import elo, layout, skills
+from stream.numerics import elo, layout, skills, stakes
 from stream.numerics.layout import Record, Records
 
 KINDS: Final = {"league": layout.LEAGUE, "pair": layout.PAIR, "team": layout.TEAM}
@@ -30,6 +30,7 @@ _FEATURES: Final = {
     "absence": layout.ABSENCE,
     "short_rest": layout.SHORT_REST,
     "injury": layout.INJURY,
+    "stakes": layout.STAKES,
 }
 _MARGINS: Final = {
     "difference": layout.DIFFERENCE,
@@ -132,6 +133,9 @@ def _pack_filter(spec: Filter, model: Record, columns: list[ContextColumn]) -> N
         model.ageing = spec.practice.ageing
     if spec.newcomers or any(term.feature == "injury" for term in spec.terms):
         model.blocks["header"][layout.TEAM] = layout.LONG_HEADER
+    if any(term.places for term in spec.terms):
+        model.keeps_table = True
+        model.blocks["header"][[layout.LEAGUE, layout.TEAM]] = stakes.LEAGUE_HEADER, stakes.TEAM_HEADER
     for per, kind in KINDS.items():
         terms = sorted((term for term in spec.terms if term.per == per), key=lambda term: not term.is_skill)
         if terms or kind != layout.PAIR:
@@ -160,6 +164,7 @@ def _pack_block(terms: list[Term], block: Record, columns: list[ContextColumn]) 
                 component.prior_mean = term.mean if position == 0 else 0.0
                 component.on_pace, component.is_skill = term.affects == "pace", term.is_skill
                 component.feature, component.days = _FEATURES[term.feature], term.days
+                component.place_count, component.places[: len(term.places)] = len(term.places), term.places
                 component.context = columns.index(column) if column else -1
                 _pack_kernel(kernel, component)
                 block.order += order

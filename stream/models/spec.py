@@ -8,8 +8,14 @@ from stream.events.wire import MatchEvent
 from stream.models.kernels import Kernel
 from stream.models.section import Fraction, NonNegative, Number, Positive, Section
 from stream.models.sport import Sport, check_sport, format_fields
+from stream.numerics.layout import MAX_PLACES
+from stream.numerics.stakes import MOST_TEAMS
 
 Label: TypeAlias = str | int | bool
+Feature: TypeAlias = Literal[
+    "always", "home", "experience", "debut", "absence", "short_rest", "injury", "stakes"
+]
+Place: TypeAlias = Annotated[int, Meta(gt=-MOST_TEAMS, lt=MOST_TEAMS)]
 
 
 class ContextColumn(NamedTuple):
@@ -39,9 +45,11 @@ class Term(Section, frozen=True):
     per: Literal["team", "league", "pair"] = "team"
     affects: Literal["gap", "pace"] = "gap"
     mean: Number = 0.0
-    feature: Literal["always", "home", "experience", "debut", "absence", "short_rest", "injury"] = "always"
+    feature: Feature = "always"
     days: Positive = 1.0
     """The longest rest that is short, or the unit of absence."""
+    places: Annotated[tuple[Place, ...], Meta(max_length=MAX_PLACES)] = ()
+    """For `stakes`: 4 is finishing in the top four, and -3 escaping the bottom three."""
     field: str | None = None
     """Multiplies the term by this field of the event, or switches it on by `values` or `each`."""
     values: tuple[Label, ...] = ()
@@ -55,6 +63,8 @@ class Term(Section, frozen=True):
             raise ValueError("give `values` or `each`, not both")
         if self.per == "pair" and self.feature != "always":
             raise ValueError("a term for each pair takes no `feature`")
+        if (self.feature == "stakes") != bool(self.places) or 0 in self.places:
+            raise ValueError('feature = "stakes" and `places`, such as [1, -3], go together')
         _ = self.columns
 
     @property

@@ -3,7 +3,7 @@
 import math
 
 from stream.events.times import DAY
-from stream.numerics import kalman, observations, skills, tallies
+from stream.numerics import kalman, observations, skills, stakes, tallies
 from stream.numerics.blocks import season_changed
 from stream.numerics.jit import helper, inlined
 from stream.numerics.kalman import Moments
@@ -21,6 +21,7 @@ from stream.numerics.layout import (
     MEMBERS,
     OUTCOME,
     RETIRED,
+    STAKES,
     TEAM,
     TIME,
     UPDATED,
@@ -53,6 +54,8 @@ def update(model: Record, states: Floats, row: Floats, cast: Records, count: int
             states[participant.slot + GAVE_UP] = row[RETIRED] * (participant.weight * row[OUTCOME] < 0)
     if model.newcomers.placed:
         skills.tally(model, states, row, cast[:count])
+    if model.keeps_table:
+        stakes.tally(states, row, cast[:count])
 
 
 @helper
@@ -77,13 +80,14 @@ def _gather(model: Record, states: Floats, row: Floats, cast: Records, count: in
 @helper
 def _set_loadings(model: Record, states: Floats, row: Floats, cast: Records, count: int) -> None:
     """How much of each component this match involves."""
+    league = cast[count - 1].seen
     for index in range(count):
         participant = cast[index]
         block = model.blocks[participant.kind]
         for position in range(block.component_count):
             component = block.components[position]
             if participant.kind != LEAGUE:
-                loading = _team_loading(states, row, component, participant)
+                loading = _team_loading(states, row, component, participant, league)
             elif component.feature == ALWAYS:
                 loading = 1.0
             elif component.feature == AT_HOME:
@@ -91,17 +95,19 @@ def _set_loadings(model: Record, states: Floats, row: Floats, cast: Records, cou
             else:
                 loading = 0.0
                 for member in range(int(row[MEMBERS])):
-                    loading += _team_loading(states, row, component, cast[member])
+                    loading += _team_loading(states, row, component, cast[member], league)
             if component.context >= 0:
                 loading *= row[CONTEXTS + component.context]
             participant.loading[position] = loading
 
 
 @inlined
-def _team_loading(states: Floats, row: Floats, component: Record, team: Record) -> float:
+def _team_loading(states: Floats, row: Floats, component: Record, team: Record, league: int) -> float:
     weight: float = abs(team.weight) if component.on_pace else team.weight
     if component.feature == ALWAYS:
         return weight
+    if component.feature == STAKES:
+        return weight * stakes.at_stake(states, team.seen, league, row, component)
     return weight * _feature(states, team.seen, row, component, team.weight > 0)
 
 

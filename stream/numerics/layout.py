@@ -15,6 +15,7 @@ MAX_ORDER: Final = 24
 """The most state variables in one block's Kalman filter."""
 MAX_JUMPS: Final = 128
 MAX_CONTEXTS: Final = 32
+MAX_PLACES: Final = 8
 
 # A tape is a run of rows, one a match. A row has these fields, then the model's context columns,
 # then a (slot, weight) pair for each member of a side; away weights are negative. NaN is missing.
@@ -87,7 +88,7 @@ STANDING_SIZE: Final = 4
 ELO, FILTER = range(2)
 PROBIT, LOGIT, GAUSSIAN, POISSON, SKELLAM = range(5)
 CONSTANT, PIECEWISE, SEASONAL, WIENER, AFFINE, MATERN12, MATERN32, MATERN52, PERIODIC = range(9)
-ALWAYS, AT_HOME, EXPERIENCE, DEBUT, ABSENCE, SHORT_REST, INJURY = range(7)
+ALWAYS, AT_HOME, EXPERIENCE, DEBUT, ABSENCE, SHORT_REST, INJURY, STAKES = range(8)
 DIFFERENCE, SHARE, STANDARDISED = range(3)
 BY_MATCH, BY_DAY, BY_WEEK, BY_MONTH, BY_SEASON = range(5)
 
@@ -112,6 +113,8 @@ COMPONENT: Final = record_type(
     feature=int,
     days=float,
     context=int,  # The column that multiplies the feature, or -1
+    place_count=int,
+    places=(int, MAX_PLACES),
     jump_count=int,
     jumps=(float, MAX_JUMPS),
 )
@@ -175,6 +178,7 @@ MODEL: Final = record_type(
     odds_scale=float,
     odds_noise=float,  # NaN when odds are ignored
     newcomers=NEWCOMER_PARAMETERS,
+    keeps_table=bool,
     practice_gain=float,
     practice_matches=float,
     ageing=float,

@@ -14,8 +14,8 @@ DOCUMENTED = {
     "nba": 0.5996,
     "nfl": 0.6247,
     "international": 0.8629,
-    "clubs": 0.9775,
-    "clubs-odds": 0.9682,
+    "clubs": 0.9763,
+    "clubs-odds": 0.9678,
 }
 pytestmark = pytest.mark.filterwarnings("ignore:.*spelled differently")
 

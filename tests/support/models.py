@@ -46,6 +46,7 @@ EVERY_OPTION = filter_model(
         term(feature, _SMALL, per="league", feature=feature)
         for feature in ("home", "experience", "debut", "absence", "short_rest", "injury")
     ),
+    term("stakes", _SMALL, per="league", feature="stakes", places=[1, -2], mean=0.5),
     likelihood="gaussian",
     total_noise=1.5,
     margin_cap=5,

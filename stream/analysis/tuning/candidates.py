@@ -86,6 +86,7 @@ def changes(frame: pl.DataFrame, context: Sequence[str]) -> Iterator[tuple[str, 
             "jumps between seasons",
             lambda spec: _with_term(spec, "season", kernels.Seasonal(_of_noise(spec, 0.2), 0.5)),
         )
+        yield "title and survival", lambda spec: _with_effect(spec, "stakes", 0.5, places=(1, -3))
     if frame["odds_home"].count():
         yield (
             "closing odds",
