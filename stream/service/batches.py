@@ -4,9 +4,12 @@ import asyncio
 import struct
 import sys
 import time
+from bisect import bisect_left
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
+from functools import cached_property
 from itertools import chain
+from operator import attrgetter
 from typing import Any, Final
 
 import aiokafka.codec
@@ -79,10 +82,36 @@ class _Fetched(dict[TopicPartition, Any]):
         super().__setitem__(partition, result)
 
 
-def _unpack(reply: Any) -> Iterator[list[Record]]:
+class _Packed(Sequence[Record]):
+    """A fetch's records. They become objects when first read, so those that wait take little memory."""
+
+    def __init__(self, source: _Rereadable, start: int) -> None:
+        self._source, self._start = source, start
+        self.batches: list[Any] = []
+
+    @cached_property
+    def _records(self) -> list[Record]:
+        records: list[Record] = []
+        for batch in self.batches:
+            try:
+                records += list(batch)
+            except UnicodeDecodeError:
+                records += self._source.reread(batch.base_offset)
+        return records[bisect_left(records, self._start, key=attrgetter("offset")) :]
+
+    def __len__(self) -> int:
+        return len(self._records)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._records[index]
+
+    def __iter__(self) -> Iterator[Record]:
+        return iter(self._records)
+
+
+def _unpack(reply: Any) -> Iterator[Sequence[Record]]:
     """Stands in for `PartitionRecords._unpack_records`, and gives all of a fetch's records as one item."""
-    start = reply.next_fetch_offset
-    records: list[Record] = []
+    records = _Packed(reply._records, reply.next_fetch_offset)
     while reply._records.has_next():
         batch = reply._records.next_batch()
         if reply._check_crcs and not batch.validate_crc():
@@ -92,11 +121,7 @@ def _unpack(reply: Any) -> Iterator[list[Record]]:
             if batch.producer_id in reply._aborted_producers and reply._contains_abort_marker(batch):
                 reply._aborted_producers.remove(batch.producer_id)
         elif not (batch.is_transactional and batch.producer_id in reply._aborted_producers):
-            try:
-                some = list(batch)
-            except UnicodeDecodeError:
-                some = reply._records.reread(batch.base_offset)
-            records += some if batch.base_offset >= start else [each for each in some if each.offset >= start]
+            records.batches.append(batch)
         reply.next_fetch_offset = batch.next_offset
     yield records
 
@@ -106,7 +131,7 @@ def prepare_for_fetch(consumer: AIOKafkaConsumer) -> None:
     consumer._fetcher._records = _Fetched(consumer._fetcher._records)
 
 
-async def fetch(consumer: AIOKafkaConsumer, seconds: float) -> dict[TopicPartition, list[Record]]:
+async def fetch(consumer: AIOKafkaConsumer, seconds: float) -> dict[TopicPartition, Sequence[Record]]:
     """A partition's list is empty if its position moved past nothing but markers and aborted records."""
     fetched = await consumer.getmany(timeout_ms=int(1000 * seconds), max_records=sys.maxsize)
     return {partition: records for partition, [records] in fetched.items()}
@@ -212,7 +237,7 @@ async def read(kafka: Kafka, partition: TopicPartition, start: int, end: int) ->
         consumer.assign([partition])
         consumer.seek(partition, start)
         while start < end:
-            records: list[Record] = []
+            records: Sequence[Record] = []
             async with asyncio.timeout(STALL_SECONDS):
                 while (position := await consumer.position(partition)) == start:
                     records = (await fetch(consumer, 1)).get(partition, [])

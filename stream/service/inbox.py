@@ -23,7 +23,8 @@ class Inbox:
         self._end = offset
         self._full = self._lost = self._closed = False
         self._changed = asyncio.Event()
-        self.records = 0
+        self.waiting = 0
+        """Offsets, since counting a batch's records would unpack them."""
         follow(offset)
 
     def put(self, batch: Batch | None) -> None:
@@ -35,7 +36,7 @@ class Inbox:
         elif batch.end > self._end:
             self._batches.append(batch)
             self._end = batch.end
-            self.records += len(batch.records)
+            self.waiting += batch.end - batch.start
             if not self._full and self._fill() > 1:
                 self._full = True
                 self._follow(None)
@@ -65,11 +66,11 @@ class Inbox:
             rest = Batch(records[RECORDS_AT_ONCE].offset, end, records[RECORDS_AT_ONCE:])
             self._batches.appendleft(rest)
             records, end = records[:RECORDS_AT_ONCE], rest.start
-        self.records -= len(records)
+        self.waiting -= end - first.start
         if self._full and self._fill() < 0.5:
             self._full = False
             self._follow(self._end)
         return Batch(first.start, end, records)
 
     def _fill(self) -> float:
-        return max(self.records / MAX_RECORDS, len(self._batches) / MAX_FETCHES)
+        return max(self.waiting / MAX_RECORDS, len(self._batches) / MAX_FETCHES)

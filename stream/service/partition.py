@@ -123,7 +123,7 @@ class Partition:
         first = True  # It starts to write every team's key, whatever has become of it
         while True:
             try:
-                await self._checkpoint(BUSY_BLOCKS_AT_ONCE if inbox.records else BLOCKS_AT_ONCE, always=first)
+                await self._checkpoint(BUSY_BLOCKS_AT_ONCE if inbox.waiting else BLOCKS_AT_ONCE, always=first)
                 first = False
                 if time.monotonic() - audited > AUDIT_SECONDS:
                     audited = time.monotonic()
@@ -136,5 +136,5 @@ class Partition:
                     logger.warning("going on without checkpoints: %s", error, extra=self._about)
                     self._watch.recovered("redis_unreachable")
                 reachable = False
-            busy = inbox.records or not reachable
+            busy = inbox.waiting or not reachable
             await asyncio.sleep(BUSY_CHECKPOINT_SECONDS if busy else CHECKPOINT_SECONDS)

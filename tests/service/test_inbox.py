@@ -48,7 +48,7 @@ def test_fetching_stops_when_full_and_resumes_before_empty():
     while len(asked) == 2:
         inbox.take()
     assert asked[-1] == 60_000
-    assert inbox.records > 0
+    assert inbox.waiting > 0
 
 
 async def test_a_lost_offset_interrupts():
