@@ -13,7 +13,7 @@ from stream.models.config import fingerprint
 from stream.models.parameters import KINDS, pack
 from stream.models.rows import RowEncoder
 from stream.models.spec import Elo, ModelSpec
-from stream.numerics import layout, rating
+from stream.numerics import layout, rating, undo
 from stream.numerics.layout import Floats
 
 Belief: TypeAlias = list[float]
@@ -24,9 +24,9 @@ Kind: TypeAlias = Literal["team", "pair", "league"]
 
 UNKNOWN_SLOT: Final = 1
 """Stands in for a team or pair that has never played. It is never written."""
-_ROWS_AT_ONCE: Final = 512  # Few enough that their rows and undo stay in the processor's cache
+_ROWS_AT_ONCE: Final = 512  # Few enough that their rows stay in the processor's cache
 NO_STANDINGS: Final = np.empty((0, layout.STANDING_SIZE))
-_NO_UNDO: Final = np.empty(0)
+_NOT_SAVED: Final = np.empty(0)
 
 
 class Entry(Struct, gc=False):
@@ -38,7 +38,7 @@ class Entry(Struct, gc=False):
     followed: bool = False
     """A forecast was published before the match began, and is its `prematch`."""
     undo: bytes = b""
-    """The state that the result overwrote."""
+    """The blocks that it was the first of its stretch to change, as they were."""
 
 
 class Block(Struct, frozen=True, gc=False):
@@ -55,9 +55,9 @@ class Engine:
         self.encoder = RowEncoder(spec)
         self.models = pack(spec)
         self.cast = np.zeros(2 * limits.MAX_SIDE_SIZE + 2, layout.PARTICIPANT)
-        self._halves = {kind: int(self.models[0].blocks[tag].half) for kind, tag in KINDS.items()}
-        self.has_pairs = self._halves["pair"] > 0
-        self._used = UNKNOWN_SLOT + 2 * max(self._halves.values())
+        self._sizes = {kind: 2 * int(self.models[0].blocks[tag].half) + 1 for kind, tag in KINDS.items()}
+        self.has_pairs = self._sizes["pair"] > 1
+        self._used = UNKNOWN_SLOT + max(self._sizes.values())
         self.states = np.zeros(64 * self._used)
         self._base = np.zeros(0)
         self.blocks: dict[int, Block] = {}
@@ -75,7 +75,7 @@ class Engine:
             slot = self._free[block.kind].pop()
         else:
             slot = self._used
-            self._used += 2 * self._halves[block.kind]
+            self._used += self._sizes[block.kind]
             if self._used > len(self.states):
                 self.states = _grown(self.states, 2 * self._used)
         self.blocks[slot] = block
@@ -83,7 +83,7 @@ class Engine:
 
     def release(self, slots: Iterable[int]) -> None:
         for slot in slots:
-            self.states[self.span(slot)] = self._base[self.span(slot)] = 0
+            self.states[self._with_stretch(slot)] = self._base[self.span(slot)] = 0
             self._free[self.blocks.pop(slot).kind].append(slot)
             if self.changed is not None:
                 self.changed.discard(slot)
@@ -102,7 +102,11 @@ class Engine:
         return self._base
 
     def span(self, slot: int) -> slice:
-        return slice(slot, slot + 2 * self._halves[self.blocks[slot].kind])
+        """A block's two halves."""
+        return slice(slot, slot + self._sizes[self.blocks[slot].kind] - 1)
+
+    def _with_stretch(self, slot: int) -> slice:
+        return slice(slot, self.span(slot).stop + 1)
 
     def run_queue(self) -> None:
         """Runs the queued entries, and leaves what came of them in `beliefs` and `standings`, in order."""
@@ -114,30 +118,26 @@ class Engine:
 
     def run(self, entries: Sequence[Entry], *, with_standings: bool = False) -> tuple[Floats, Floats]:
         """Forecasts each entry and learns from the rated ones, which get their `undo`."""
-        tape = _tape(entries)
-        results = [entry for entry in entries if entry.rated]
-        shared, team = self._halves["league"] + self._halves["pair"], self._halves["team"]
-        members = self.encoder.member_count(len(entries), tape.nbytes)
-        beliefs = np.empty((len(entries), layout.BELIEF_SIZE))
+        tape, rows = _tape(entries), len(entries)
+        members = self.encoder.member_count(rows, tape.nbytes)
+        beliefs = np.empty((rows, layout.BELIEF_SIZE))
         standings = np.zeros((members, layout.STANDING_SIZE)) if with_standings else NO_STANDINGS
-        undo = np.empty(len(results) * shared + members * team)
-        rating.run.sized(len(entries))(
-            self.models, self.cast, self.states, tape, beliefs, standings, undo, True
-        )
-
-        saved, start = undo.tobytes(), 0
-        usual = 8 * (shared + 2 * team) if members == 2 * len(entries) else 0
-        for entry in results:
-            entry.undo = saved[start : (start := start + (usual or self.undo_size(entry.row)))]
+        saved = np.empty(self.room_to_save(rows, tape.nbytes))
+        run = rating.run.sized(rows)
+        if run(self.models, self.cast, self.states, tape, beliefs, standings, saved, True) > rows:
+            ends, start = saved[:rows].astype(np.int64), rows
+            savers = np.flatnonzero(np.diff(ends, prepend=rows))
+            for position, end in zip(savers.tolist(), ends[savers].tolist(), strict=True):
+                entries[position].undo = saved[start : (start := end)].tobytes()
         if self.changed is not None:
             self.changed.update(self._slots(tape))
         return beliefs, standings
 
-    def undo_size(self, row: bytes) -> int:
-        halves = self._halves
-        return 8 * (
-            halves["league"] + halves["pair"] + halves["team"] * self.encoder.member_count(1, len(row))
-        )
+    def room_to_save(self, rows: int, size: int) -> int:
+        """The most that `rating.run` can write to `saved`, for rows that take `size` bytes."""
+        sizes = self._sizes
+        shared = 1 + sizes["league"] + sizes["pair"] + 2 * undo.HEADING
+        return rows * shared + self.encoder.member_count(rows, size) * (sizes["team"] + undo.HEADING)
 
     def rerun(self, entries: Sequence[Entry], wanted: Sequence[int] = ()) -> list[Belief]:
         """`run` a little at a time, returning only the beliefs at the `wanted` positions."""
@@ -150,44 +150,31 @@ class Engine:
                 found[position] = beliefs[position - start].tolist()
         return [found[position] for position in wanted]
 
-    def rewind(self, results: Sequence[Entry]) -> set[int]:
-        """Takes back a league's latest `results`, and returns the slots that changed."""
-        slots: set[int] = set()
-        for end in range(len(results), 0, -_ROWS_AT_ONCE):
-            latest_first = results[max(end - _ROWS_AT_ONCE, 0) : end][::-1]
-            tape, undo = _tape(latest_first), np.frombuffer(b"".join([entry.undo for entry in latest_first]))
-            rating.rewind.sized(len(latest_first))(self.models, self.cast, self.states, tape, undo)
-            slots.update(self._slots(tape))
-        if self.changed is not None:
-            self.changed |= slots
-        return slots
+    def rewind(self, results: Sequence[Entry]) -> None:
+        """Takes back a league's latest `results`, of which the first begins a stretch."""
+        savers = [entry for entry in reversed(results) if entry.undo]
+        saved = np.frombuffer(b"".join([entry.undo for entry in savers]))
+        undo.restore.sized(len(savers) / 20)(self.states, saved)
+        for entry in savers:
+            entry.undo = b""
 
-    def retire(self, results: Sequence[Entry]) -> list[int]:
-        """Folds a league's oldest `results` into `base`, and returns the slots that changed there."""
-        self.run_without_undo(results, self.base)
-        return self._slots(_tape(results))
-
-    def run_without_undo(self, results: Sequence[Entry], states: Floats) -> None:
-        beliefs = np.empty((_ROWS_AT_ONCE, layout.BELIEF_SIZE))
-        for start in range(0, len(results), _ROWS_AT_ONCE):
-            some = results[start : start + _ROWS_AT_ONCE]
-            run = rating.run.sized(len(some))
-            run(
-                self.models,
-                self.cast,
-                states,
-                _tape(some),
-                beliefs[: len(some)],
-                NO_STANDINGS,
-                _NO_UNDO,
-                False,
-            )
-
-    def reset(self, slots: Iterable[int]) -> None:
-        """Puts blocks back to their base state."""
+    def reset(self, slots: Iterable[int], results: Iterable[Entry]) -> None:
+        """Takes back all of a league's `results`, by putting its blocks in their base state."""
         base = self.base
-        for span in map(self.span, slots):
+        for span in map(self._with_stretch, slots):
             self.states[span] = base[span]
+        for entry in results:
+            entry.undo = b""
+
+    def retire(self, results: Sequence[Entry]) -> None:
+        """Folds a league's oldest `results` into `base`."""
+        beliefs = np.empty((len(results), layout.BELIEF_SIZE))
+        run = rating.run.sized(len(results))
+        run(self.models, self.cast, self.base, _tape(results), beliefs, NO_STANDINGS, _NOT_SAVED, False)
+
+    def slots_of(self, results: Sequence[Entry]) -> list[int]:
+        """The blocks that `results` change, some more than once."""
+        return self._slots(_tape(results)) if results else []
 
     def read_standings(self, slots: Sequence[int]) -> list[Standing]:
         standings = np.empty((len(slots), layout.STANDING_SIZE))

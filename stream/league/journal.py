@@ -1,4 +1,4 @@
-"""A league's latest results in the order they count, each able to undo itself."""
+"""A league's latest results in the order they count, which can be taken back and run again."""
 
 from bisect import bisect_left, insort
 from collections.abc import Sequence
@@ -7,13 +7,13 @@ from typing import Final, TypeAlias
 
 from stream.league.engine import Belief, Entry
 from stream.league.roster import Roster
+from stream.numerics.layout import MATCHES
+from stream.numerics.undo import STRETCH
 
 Place: TypeAlias = tuple[float, str]
 
 entry_place: Final = attrgetter("match.time", "match.match_id")
 _FEW: Final = 8
-READY_TO_REWIND: Final = 50_000
-"""How many results a restored journal can take back at once. Going further first runs them all again."""
 
 
 def slack(size: int) -> int:
@@ -53,24 +53,34 @@ class Journal:
 
     def rewind(self, since: Place) -> set[int]:
         """Puts the engine back to before the results from `since` on. Returns the slots that changed."""
-        latest = self.entries[bisect_left(self.entries, since, key=entry_place) :]
-        if latest and not latest[0].undo:
-            self._engine.reset(self._roster.slots)
-            self._engine.rerun(self.entries)
-        return self._engine.rewind(latest)
+        engine, entries = self._engine, self.entries
+        kept = bisect_left(entries, since, key=entry_place)
+        if kept == len(entries):
+            return set()
+        retired = int(engine.states[self._roster.slot + MATCHES]) - len(entries)
+        start = kept - (retired + kept) % STRETCH
+        if start < 0:
+            engine.reset(self._roster.slots, entries)
+        else:
+            engine.rewind(entries[start:])
+        engine.rerun(entries[max(start, 0) : kept])
+        slots = set(engine.slots_of(entries[kept:]))
+        if engine.changed is not None:
+            engine.changed |= slots
+        return slots
 
     def run_restored(self) -> None:
         """Rates entries that were added in any order, from the base state."""
         self.entries.sort(key=entry_place)
-        self._engine.run_without_undo(self.entries[:-READY_TO_REWIND], self._engine.states)
-        self._engine.rerun(self.entries[-READY_TO_REWIND:])
+        self._engine.rerun(self.entries)
 
     def trim(self) -> tuple[list[Entry], list[int]]:
         """Lets go of the oldest results. Returns them, and the slots whose base state changed."""
         oldest = self.entries[: -self._size]
         del self.entries[: -self._size]
         self.horizon = entry_place(oldest[-1])
-        return oldest, self._engine.retire(oldest)
+        self._engine.retire(oldest)
+        return oldest, self._engine.slots_of(oldest)
 
 
 def _edited(entries: list[Entry], removed: Sequence[Entry], added: Sequence[Entry]) -> list[Entry]:

@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from typing import Final
 
-from msgspec.structs import replace
-
 from stream.events import limits
 from stream.events.errors import BadEvent
 from stream.events.inputs import UNRATED_FINISHES, Match, Merge, Status
@@ -264,8 +262,8 @@ class League:
 
     def _rename(self, old: Entry) -> Entry:
         match = self.aliases.rename(old.match)
-        entry = self.matches[match.match_id] = replace(
-            old, match=match, row=self.roster.row(match, old.rated)
+        entry = self.matches[match.match_id] = Entry(
+            match, self.roster.row(match, old.rated), old.rated, old.followed
         )
         if match.match_id in self.closed:
             self.closed[match.match_id] = entry

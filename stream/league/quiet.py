@@ -61,12 +61,10 @@ class QuietLeague:
             self._run_waiting()
         # Forecast, learn, forecast, learn is the usual rhythm, so one call serves a result and a forecast.
         if not waiting:
-            return (self._calls.get((0, len(row))) or self._new_call(b"", row)).forecast(row)
+            return (self._calls.get((0, len(row))) or self._new_call(b"", row)).forecast(row, None)
         result = waiting.pop()
         call = self._calls.get((len(result.row), len(row))) or self._new_call(result.row, row)
-        belief = call.forecast(result.row + row)
-        result.undo = call.undo.tobytes()
-        return belief
+        return call.forecast(result.row + row, result)
 
     def settle(self) -> None:
         """Brings the league's table up to date, as if every result had been published."""
@@ -102,27 +100,29 @@ class _Call:
         self._tape = np.frombuffer(self._bytes.toreadonly())
         self._beliefs = np.empty((2 if result else 1, BELIEF_SIZE))
         self._last = self._beliefs[-1].data
-        self.undo = np.empty(engine.undo_size(result) // 8 if result else 0)
-        self._run: Callable[..., None] = self._choose
+        self._saved = np.empty(engine.room_to_save(2, len(self._bytes)) if result else 0)
+        self._run: Callable[..., int] = self._choose
 
-    def forecast(self, tape: bytes) -> Belief:
+    def forecast(self, tape: bytes, result: Entry | None) -> Belief:
         engine = self._engine
         self._bytes[:] = tape
-        self._run(
+        end = self._run(
             engine.models,
             engine.cast,
             engine.states,
             self._tape,
             self._beliefs,
             NO_STANDINGS,
-            self.undo,
+            self._saved,
             True,
         )
+        if end > 2 and result:
+            result.undo = self._saved[2:end].tobytes()
         belief: Belief = self._last.tolist()
         return belief
 
-    def _choose(self, *arguments: Any) -> None:
+    def _choose(self, *arguments: Any) -> int:
         run = rating.run.sized(len(self._beliefs))
         if run is not rating.run.interpreted:
             run = self._run = rating.run.bound(*arguments)
-        run(*arguments)
+        return run(*arguments)

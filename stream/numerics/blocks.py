@@ -71,28 +71,10 @@ def copy(source: Floats, start: int, target: Floats, target_start: int, size: in
 
 
 @inlined
-def _has_result_at(states: Floats, half: int, time: float) -> bool:
-    return bool(states[half + MATCHES] > 0 and states[half + UPDATED] == time)
-
-
-@inlined
-def prepare(states: Floats, slot: int, half: int, time: float, undo: Floats, saved: int) -> None:
-    """Readies a block for a result, saving at `saved` in `undo` (if not empty) the one half it will lose."""
-    same_time = _has_result_at(states, slot, time)
-    if len(undo):
-        copy(states, slot if same_time else slot + half, undo, saved, half)
-    if not same_time:
+def prepare(states: Floats, slot: int, half: int, time: float) -> None:
+    """Readies a block for a result. Before its first at this time, its state becomes the earlier half."""
+    if states[slot + MATCHES] == 0 or states[slot + UPDATED] != time:
         copy(states, slot, states, slot + half, half)
-
-
-@inlined
-def restore(states: Floats, slot: int, half: int, time: float, undo: Floats, saved: int) -> None:
-    """Reverses `prepare` and the update after it."""
-    if _has_result_at(undo, saved, time):
-        copy(undo, saved, states, slot, half)
-    else:
-        copy(states, slot + half, states, slot, half)
-        copy(undo, saved, states, slot + half, half)
 
 
 @inlined

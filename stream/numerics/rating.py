@@ -1,9 +1,9 @@
-"""The loop that every forecast and rating comes from, and its reverse."""
+"""The loop that every forecast and rating comes from."""
 
 import math
 from typing import Final
 
-from stream.numerics import blocks, elo, filtering, skills, tallies
+from stream.numerics import blocks, elo, filtering, skills, tallies, undo
 from stream.numerics.jit import EntryPoint, helper, inlined
 from stream.numerics.layout import (
     ELO,
@@ -15,8 +15,6 @@ from stream.numerics.layout import (
     P_AWAY,
     P_DRAW,
     P_HOME,
-    PAIR,
-    PAIR_SLOT,
     TIME,
     UPDATED,
     Floats,
@@ -38,17 +36,18 @@ def run(
     tape: Floats,
     beliefs: Floats,
     standings: Floats,
-    undo: Floats,
+    saved: Floats,
     round_beliefs: bool,
-) -> None:
+) -> int:
     """Forecasts each row of `tape` in turn, and learns from those that have an outcome.
 
-    `models` holds the one model, and `cast` is scratch space. Row by row, `beliefs` gets the forecast
-    and `undo` what a result overwrote; `standings` gets a line for each member of each result.
-    Empty `standings` and `undo` are not written.
+    `models` holds the one model, and `cast` is scratch space. `beliefs` gets each row's forecast, and
+    `standings` a line for each member of each result. `saved` gets a number for each row, which is where
+    the blocks that it saved for `undo` end, and then those blocks. Returns where the last ends.
+    Empty `standings` and `saved` are not written.
     """
     model = models[0]
-    start = written = saved = 0
+    start, written, end = 0, 0, len(beliefs)
     for position in range(len(beliefs)):
         row, belief = tape[start:], beliefs[position]
         start += blocks.row_size(model, row)
@@ -64,11 +63,10 @@ def run(
         log_odds = tallies.calibrate(model, states, league, row, belief)
 
         if not math.isnan(row[OUTCOME]):
+            if len(saved):
+                end = undo.save(model, states, cast, count, saved, end)
             for index in range(count):
-                half = model.blocks[cast[index].kind].half
-                blocks.prepare(states, cast[index].slot, half, row[TIME], undo, saved)
-                saved += half
-            saved += _absent_pair(model, row)
+                blocks.prepare(states, cast[index].slot, model.blocks[cast[index].kind].half, row[TIME])
             tallies.learn(model, states, cast[count - 1].slot, row, belief, log_odds, draws)
             if model.family == ELO:
                 elo.update(model, states, row, cast, cast[count - 1].slot, draws)
@@ -82,27 +80,9 @@ def run(
                     written += 1
         if round_beliefs:
             round_belief(belief)
-
-
-@EntryPoint
-def rewind(models: Records, cast: Records, states: Floats, tape: Floats, undo: Floats) -> None:
-    """Takes back results, given their rows and what they overwrote, latest first."""
-    model = models[0]
-    start = saved = 0
-    while start < len(tape):
-        row = tape[start:]
-        start += blocks.row_size(model, row)
-        for index in range(blocks.enlist(model, row, cast)):
-            half = model.blocks[cast[index].kind].half
-            blocks.restore(states, cast[index].slot, half, row[TIME], undo, saved)
-            saved += half
-        saved += _absent_pair(model, row)
-
-
-@inlined
-def _absent_pair(model: Record, row: Floats) -> int:
-    """Sides of several players have no pair; room for one lets an undo's size follow from its row's."""
-    return int(model.blocks[PAIR].half) if row[PAIR_SLOT] == 0 else 0
+        if len(saved):
+            saved[position] = end
+    return end
 
 
 @EntryPoint

@@ -8,12 +8,14 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stream.events.decoding import EventDecoder
-from stream.league import journal, lifecycle
+from stream.league import lifecycle
 from stream.league.processor import Processor
 from stream.league.stored import Stored
 from stream.models.config import preset_names
+from stream.numerics.undo import STRETCH
 from tests.support.driver import Driver, chances, match, of_type
 from tests.support.messy import assert_no_withdrawn_alert_stands, messy_feed
+from tests.support.models import MODELS, varied_events
 
 SIDES = [*"ABCDE", ["F", "G"], {"H": 0.5, "I": 2}]
 every_preset = pytest.mark.parametrize("preset", preset_names())
@@ -66,6 +68,27 @@ def test_any_shuffle_duplication_correction_and_voiding_ends_as_a_clean_replay(p
     assert team_states(messy) == team_states(clean)  # To the last bit, not only after rounding
 
 
+@pytest.mark.parametrize("journal_size", [STRETCH, 2 * STRETCH + 9, 10 * STRETCH])
+@pytest.mark.parametrize("model", ["elo", "football", "every-option"])
+def test_changes_far_back_in_a_long_history_end_as_a_clean_replay(model, journal_size):
+    rng, options = random.Random(journal_size), {"model": MODELS[model], "journal_size": journal_size}
+    messy, clean = Driver(None, 4e9, **options), Driver(None, 4e9, **options)
+    events = varied_events(5 * STRETCH)
+    for number in range(len(events)):
+        messy.send(events[number])
+        if rng.random() < 0.1:
+            back = max(number - rng.randrange(journal_size), 0)
+            change = rng.choice([{"status": "void"}, {"status": "finished", "winner": "away"}])
+            if not of_type("rejected", messy.send(events[back] | change)):
+                events[back] |= change
+        if rng.random() < 0.01:
+            stored, messy.processor = messy.processor.snapshot(), Processor(messy.config)
+            messy.processor.restore(stored)
+    clean.send(*events)
+    assert messy.ratings == clean.ratings
+    assert team_states(messy) == team_states(clean)
+
+
 @settings(max_examples=40)
 @given(feed=revised_feeds())
 def test_standing_matches_are_those_that_the_league_rates(feed):
@@ -87,8 +110,7 @@ def with_merges(events, rng):
 
 @pytest.mark.parametrize("journal_size", [1, 7, 1000])
 @pytest.mark.parametrize("preset", ["generic", "elo", "football", "esports"])
-def test_batch_boundaries_and_restarts_change_no_output(preset, journal_size, monkeypatch):
-    monkeypatch.setattr(journal, "READY_TO_REWIND", 2)
+def test_batch_boundaries_and_restarts_change_no_output(preset, journal_size):
     rng = random.Random(journal_size)
     options = {"journal_size": journal_size, "fixture_days": 10, "alerts": {"settled_after": 2, "jump": 12}}
     feed = [event for event in messy_feed(journal_size, rounds=14).events if rng.random() < 0.9]
