@@ -22,7 +22,7 @@ from stream.events.inputs import (
     members,
 )
 from stream.events.times import parse_time
-from stream.events.wire import MatchEvent, MergeEvent, WireSide
+from stream.events.wire import MatchEvent, MergeEvent, TidyEvent, WireSide
 
 Word = TypeVar("Word")
 
@@ -35,6 +35,9 @@ _BRACKET: Final = re.compile(rb"[\[\]{}]")
 _OPEN_OBJECT, _OPEN_ARRAY = b"{["
 _OWN_FIELDS: Final = len(MatchEvent.__struct_fields__)
 _UNREADABLE: Final = (msgspec.DecodeError, UnicodeDecodeError)
+_UNTIDY_RUN: Final = 64
+"""How many events are taken to be like one that was not tidy, since a failed try costs as much as a read."""
+_decode_tidy: Final[Callable[[bytes], Any]] = msgspec.json.Decoder(TidyEvent).decode
 
 
 class _Typed(msgspec.Struct):
@@ -47,6 +50,7 @@ class EventDecoder:
     def __init__(self, context_fields: Iterable[str] = ()) -> None:
         # Attributes get neutral names, since a field may be called anything.
         self._context = {f"context_{index}": name for index, name in enumerate(sorted(context_fields))}
+        self._untidy = 0
         self._no_context = (None,) * len(self._context)
         self._match_type: Any = msgspec.defstruct(
             "MatchEvent",
@@ -62,6 +66,16 @@ class EventDecoder:
 
     def decode(self, value: bytes | None, key: bytes | None = None) -> Event:
         """An event without a league belongs to the one in its `key`, or else to the default league."""
+        if self._untidy:
+            self._untidy -= 1
+        elif value and len(value) <= limits.MAX_RECORD_BYTES:
+            try:
+                match = _decode_tidy(value)
+            except _UNREADABLE:
+                self._untidy = _UNTIDY_RUN
+            else:
+                match.__class__ = Match  # The two have the same fields
+                return _completed(match)
         text = check_size(value)
         try:
             try:
@@ -153,40 +167,23 @@ def _merge(event: MergeEvent, key: bytes | None) -> Merge:
     return merge
 
 
-def _match(event: MatchEvent, key: bytes | None, context: Context | None) -> Match:
+def _match(event: Any, key: bytes | None, context: Context | None) -> Match:
+    """Respells a `MatchEvent`, and completes it."""
     league, match_id, home, away = event.league, event.match_id, event.home, event.away
-    if type(home) is not str or type(away) is not str or home == away or home.isspace() or away.isspace():
-        home, away = _side(home), _side(away)
-        check_sides(home, away)
-
     home_score, away_score = event.home_score, event.away_score
-    if type(home_score) is not int or type(away_score) is not int:
-        home_score, away_score = _scores(home_score, away_score)
-    winner = _word(WINNERS, "winner", event.winner) if event.winner else None
-    finish: Finish = _word(FINISHES, "finish", event.finish) if event.finish else "regular"
-
-    status: Status
-    if event.status:
-        status = STATUSES.get(event.status) or _word(STATUSES, "status", event.status)
-    elif event.period is not None or event.clock is not None:
-        status = "live"
-    else:
-        status = "scheduled" if home_score is None and winner is None else "finished"
-    if status == "finished":
-        winner = _settle(home_score, away_score, winner, finish)
-
-    return Match(
+    status: Any = event.status and (STATUSES.get(event.status) or _word(STATUSES, "status", event.status))
+    match = Match(
         league if type(league) is str else _league(league, key),
         match_id if type(match_id) is str else str(match_id),
-        parse_time(event.time),
-        home,
-        away,
+        event.time,
+        home if type(home) is str else _side(home),
+        away if type(away) is str else _side(away),
         status,
         event.revision,
-        home_score,
-        away_score,
-        winner,
-        finish,
+        int(home_score) if type(home_score) is float and home_score.is_integer() else home_score,
+        int(away_score) if type(away_score) is float and away_score.is_integer() else away_score,
+        _word(WINNERS, "winner", event.winner) if event.winner else None,
+        _word(FINISHES, "finish", event.finish) if event.finish else "regular",
         event.neutral or False,
         None if event.season is None else str(event.season),
         event.period,
@@ -200,6 +197,25 @@ def _match(event: MatchEvent, key: bytes | None, context: Context | None) -> Mat
         event.odds_away,
         context,
     )
+    return _completed(match)
+
+
+def _completed(match: Match) -> Match:
+    """Reads the time, works out a missing status and winner, and checks the fields against each other."""
+    home, away, score = match.home, match.away, match.home_score
+    if type(home) is not str or type(away) is not str or home == away or home.isspace() or away.isspace():
+        check_sides(home, away)
+    if (score is None) is not (match.away_score is None):
+        raise BadEvent("home_score and away_score must be given together; a missing score is not zero")
+    if not match.status:
+        if match.period is not None or match.clock is not None:
+            match.status = "live"
+        else:
+            match.status = "scheduled" if score is None and match.winner is None else "finished"
+    if match.status == "finished" and match.winner is None:
+        match.winner = _winner(match)
+    match.time = parse_time(match.time)
+    return match
 
 
 def _word(words: dict[str, Word], field: str, text: str) -> Word:
@@ -208,14 +224,6 @@ def _word(words: dict[str, Word], field: str, text: str) -> Word:
         known = ", ".join(dict.fromkeys(map(str, words.values())))
         raise BadEvent(f"unknown {field} {text[:40]!r}; expected one of {known}")
     return word
-
-
-def _scores(home: float | None, away: float | None) -> tuple[float | None, float | None]:
-    if home is None and away is None:
-        return None, None
-    if home is None or away is None:
-        raise BadEvent("home_score and away_score must be given together; a missing score is not zero")
-    return (home if home % 1 else int(home)), (away if away % 1 else int(away))
 
 
 def _side(side: WireSide) -> Side:
@@ -239,19 +247,15 @@ def check_sides(home: Side, away: Side) -> None:
         raise BadEvent(f"{min(both)!r} is on both sides; a team cannot play itself")
 
 
-def _settle(
-    home_score: float | None, away_score: float | None, winner: Winner | None, finish: Finish
-) -> Winner | None:
-    """Who won a finished match. After a shoot-out, `winner` is who went through."""
-    if home_score is None or away_score is None:
-        if winner is None and finish not in ("shootout", "walkover", "awarded"):
+def _winner(match: Match) -> Winner | None:
+    """Of a finished match whose event names none."""
+    if match.home_score is None or match.away_score is None:
+        if match.finish not in ("shootout", "walkover", "awarded"):
             raise BadEvent("a finished match needs both scores or a winner")
-        return winner or ("draw" if finish == "shootout" else None)
-    if winner is not None:
-        return winner
-    if finish == "retired":
+        return "draw" if match.finish == "shootout" else None
+    if match.finish == "retired":
         raise BadEvent("a retirement needs a winner, since the side that retired may have been ahead")
-    return who_won(home_score, away_score)
+    return who_won(match.home_score, match.away_score)
 
 
 def who_won(home_score: float, away_score: float) -> Winner:

@@ -30,7 +30,8 @@ def parse_time(value: str | float | date) -> float:
             moment = datetime.fromisoformat(value)
         except ValueError:
             moment = _read_loosely(value)
-        seconds = ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH).total_seconds()
+        since = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH
+        seconds = since.total_seconds() if since.microseconds else since.days * DAY + since.seconds
         if value[4::3] == "--T::Z" and len(value) == 20 and value[11:13] != "24":
             _texts.keep(seconds, value)
     elif isinstance(value, date):

@@ -5,18 +5,18 @@ from typing import Annotated, TypeAlias
 from msgspec import Meta, Struct
 
 from stream.events import limits
+from stream.events.inputs import Match, Status
 
-Id: TypeAlias = (
-    Annotated[str, Meta(min_length=1, max_length=limits.MAX_ID_LENGTH)]
-    | Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
-)
-PlayerId: TypeAlias = Annotated[str, Meta(min_length=1, max_length=limits.MAX_ID_LENGTH)]
+Name: TypeAlias = Annotated[str, Meta(min_length=1, max_length=limits.MAX_ID_LENGTH)]
+Id: TypeAlias = Name | Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
 Weight: TypeAlias = Annotated[float, Meta(gt=0, le=limits.MAX_WEIGHT)]
 _SIDE_SIZE = Meta(min_length=1, max_length=limits.MAX_SIDE_SIZE)
-WireSide: TypeAlias = Id | Annotated[list[Id], _SIDE_SIZE] | Annotated[dict[PlayerId, Weight], _SIDE_SIZE]
-Score: TypeAlias = (
-    Annotated[int, Meta(ge=0, le=limits.MAX_SCORE)] | Annotated[float, Meta(ge=0, le=limits.MAX_SCORE)]
-)
+WireSide: TypeAlias = Id | Annotated[list[Id], _SIDE_SIZE] | Annotated[dict[Name, Weight], _SIDE_SIZE]
+WholeScore: TypeAlias = Annotated[int, Meta(ge=0, le=limits.MAX_SCORE)]
+Score: TypeAlias = WholeScore | Annotated[float, Meta(ge=0, le=limits.MAX_SCORE)]
+Revision: TypeAlias = Annotated[int, Meta(ge=0, le=limits.MAX_REVISION)]
+Period: TypeAlias = Annotated[int, Meta(ge=1, le=limits.MAX_PERIOD)]
+Clock: TypeAlias = Annotated[float, Meta(ge=0, le=limits.MAX_CLOCK_SECONDS)]
 RedCards: TypeAlias = Annotated[int, Meta(ge=0, le=limits.MAX_RED_CARDS)]
 GivenRating: TypeAlias = Annotated[float, Meta(ge=-limits.MAX_RATING, le=limits.MAX_RATING)]
 Odds: TypeAlias = Annotated[float, Meta(ge=1, le=limits.MAX_ODDS)]
@@ -31,15 +31,15 @@ class MatchEvent(Struct, gc=False, omit_defaults=True):
     away: WireSide
     league: Id | None = None
     status: str | None = None
-    revision: Annotated[int, Meta(ge=0, le=limits.MAX_REVISION)] | None = None
+    revision: Revision | None = None
     home_score: Score | None = None
     away_score: Score | None = None
     winner: str | None = None
     finish: str | None = None
     neutral: bool | None = None
     season: Id | None = None
-    period: Annotated[int, Meta(ge=1, le=limits.MAX_PERIOD)] | None = None
-    clock: Annotated[float, Meta(ge=0, le=limits.MAX_CLOCK_SECONDS)] | None = None
+    period: Period | None = None
+    clock: Clock | None = None
     home_red: RedCards | None = None
     away_red: RedCards | None = None
     home_rating: GivenRating | None = None
@@ -47,6 +47,31 @@ class MatchEvent(Struct, gc=False, omit_defaults=True):
     odds_home: Odds | None = None
     odds_draw: Odds | None = None
     odds_away: Odds | None = None
+
+
+class TidyEvent(Match, array_like=False, tag=False, forbid_unknown_fields=True):
+    """A `MatchEvent` with no context, and every field spelled as a `Match` has it. It needs no copying."""
+
+    league: Name
+    match_id: Name
+    time: str | float  # type: ignore[assignment]
+    home: Name
+    away: Name
+    status: Status | None = None  # type: ignore[assignment]
+    revision: Revision | None = None
+    home_score: WholeScore | None = None
+    away_score: WholeScore | None = None
+    season: Name | None = None
+    period: Period | None = None
+    clock: Clock | None = None
+    home_red: RedCards = 0
+    away_red: RedCards = 0
+    home_rating: GivenRating | None = None
+    away_rating: GivenRating | None = None
+    odds_home: Odds | None = None
+    odds_draw: Odds | None = None
+    odds_away: Odds | None = None
+    context: None = None
 
 
 class MergeEvent(Struct, tag="merge", gc=False, omit_defaults=True):

@@ -20,6 +20,7 @@ _MESSAGES: Final = {
     "upset_brewing": "Upset brewing: {outsider} are {now:.0%} to beat {favourite}, from {was:.0%}",
     "upset": "Upset: {outsider} beat {favourite}, having been given {was:.0%}",
 }
+_OUTSIDER_RULES: Final = frozenset(_MESSAGES)
 _PLAYED: Final = frozenset({"live", "finished"})
 
 
@@ -34,7 +35,7 @@ class Raised(Struct, array_like=True, frozen=True, gc=False):
     score: Score = _KICK_OFF
 
 
-class Watch(Struct, array_like=True):
+class Watch(Struct, array_like=True, gc=False):
     """One match's alerts, by a name that is unique within the match."""
 
     raised: dict[str, Raised]
@@ -60,7 +61,9 @@ class Alerts:
             self.on_forecast(match, forecast, offset)
             return
         watch.latest = score, forecast.p_home, forecast.p_away
-        self._check_outsider(match, watch, forecast, before, offset)
+        favourite_is_ahead = (forecast.p_home > forecast.p_away) is (before.p_home >= before.p_away)
+        if not (favourite_is_ahead and _OUTSIDER_RULES.isdisjoint(watch.raised)):
+            self._check_outsider(match, watch, forecast, before, offset)
         if self.changed is not None:
             self.changed.add(match.match_id)
 
@@ -80,28 +83,16 @@ class Alerts:
         self, match: Match, watch: Watch, forecast: Forecast, before: Chances, offset: int
     ) -> None:
         """The rules about the side that was less likely to win."""
-        if home_is_outsider := before.p_home < before.p_away:
-            was, favourite_was, chance, ahead = (
-                before.p_home,
-                before.p_away,
-                forecast.p_home,
-                -forecast.p_away,
-            )
+        if before.p_home < before.p_away:
+            outsider, was, chance = match.home, before.p_home, forecast.p_home
+            favourite, favourite_was, ahead = match.away, before.p_away, chance - forecast.p_away
         else:
-            was, favourite_was, chance, ahead = (
-                before.p_away,
-                before.p_home,
-                forecast.p_away,
-                -forecast.p_home,
-            )
-        ahead += chance
-        rules, raised = self._rules, watch.raised
-        if ahead <= 0 and not raised:
-            return
+            outsider, was, chance = match.away, before.p_away, forecast.p_away
+            favourite, favourite_was, ahead = match.home, before.p_home, chance - forecast.p_home
+        rules, raised, name = self._rules, watch.raised, _name(outsider)
         live, underdog = match.status == "live", was <= rules.underdog and was <= favourite_was / 2
         brewing = underdog and chance >= rules.brewing - rules.hysteresis
         upset = underdog and not live and chance == 1
-        outsider, favourite = (match.home, match.away) if home_is_outsider else (match.away, match.home)
         # Each rule's condition for raising, and the looser one for staying raised.
         conditions: tuple[tuple[RuleName, bool, bool], ...] = (
             ("favourite_change", live and ahead > 0 and ahead >= rules.hysteresis, ahead > 0),
@@ -109,10 +100,11 @@ class Alerts:
             ("upset", upset, upset),
         )
         for rule, begins, holds in conditions:
-            if rule in raised and not (holds and raised[rule].team == _name(outsider)):
+            if rule in raised:
+                if holds and raised[rule].team == name:
+                    continue
                 self._retract(match.match_id, rule, offset)
-            if begins and rule not in raised and rule in rules.rules:
-                name = _name(outsider)
+            if begins and rule in rules.rules:
                 message = _MESSAGES[rule].format(
                     outsider=name, favourite=_name(favourite), now=chance, was=was
                 )

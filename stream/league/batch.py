@@ -19,7 +19,7 @@ Step: TypeAlias = tuple[Callable[[Match, bool, int, bool], None], Match, bool, i
 """A publisher's method, and its arguments: the match, whether followed, the offset, and whether watched."""
 
 
-class Counts(Struct):
+class Counts(Struct, gc=False):
     """Running totals since the process began, for metrics."""
 
     events: int = 0

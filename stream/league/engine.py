@@ -125,10 +125,10 @@ class Engine:
         saved = np.empty(self.room_to_save(rows, tape.nbytes))
         run = rating.run.sized(rows)
         if run(self.models, self.cast, self.states, tape, beliefs, standings, saved, True) > rows:
-            ends, start = saved[:rows].astype(np.int64), rows
-            savers = np.flatnonzero(np.diff(ends, prepend=rows))
-            for position, end in zip(savers.tolist(), ends[savers].tolist(), strict=True):
-                entries[position].undo = saved[start : (start := end)].tobytes()
+            start = rows
+            for entry, end in zip(entries, saved[:rows].astype(np.int64).tolist(), strict=True):
+                if end != start:
+                    entry.undo = saved[start : (start := end)].tobytes()
         if self.changed is not None:
             self.changed.update(self._slots(tape))
         return beliefs, standings

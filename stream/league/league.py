@@ -13,7 +13,7 @@ from stream.league.engine import Belief, Engine, Entry
 from stream.league.fixtures import Fixtures
 from stream.league.forecasts import Forecaster
 from stream.league.journal import Journal, entry_place, slack
-from stream.league.lifecycle import OPEN, Aliases, same_setup
+from stream.league.lifecycle import OPEN, Aliases, inherit, is_stale, same_setup
 from stream.league.publisher import Publisher
 from stream.league.roster import Roster
 from stream.league.table import rating_record
@@ -35,7 +35,7 @@ class League:
         self.engine = engine
         self._config = config
         self._batch = batch
-        self._counts = batch.counts
+        self._counts, self._steps = batch.counts, batch.steps
         self._patience = config.fixture_days * DAY
         self._recent = config.alerts.recent_hours * 3600
         self.roster = Roster(name, engine)
@@ -46,7 +46,7 @@ class League:
         self.fixtures = Fixtures()
         self.closed: dict[str, Entry] = {}
         # What a checkpoint has yet to store; None while there are no checkpoints.
-        self.changed: set[str] | None = None
+        self.changed: dict[str, None] | None = None
         self.rebased: set[int] | None = None
 
     def apply(self, match: Match, offset: int, now: float) -> None:
@@ -58,13 +58,14 @@ class League:
             match = self.aliases.rename(match)
         known = self.matches.get(match_id)
         if known is not None:
-            if lifecycle.is_stale(match, known.match):
+            before = known.match
+            if is_stale(match, before):
                 self._counts.stale += 1
                 return
-            match = lifecycle.inherit(match, known.match)
-            if known.match.context:
-                match = lifecycle.inherit_context(match, known.match.context, self._lasting_fields(status))
-            if match == known.match:
+            match = inherit(match, before)
+            if before.context:
+                match = lifecycle.inherit_context(match, before.context, self._lasting_fields(status))
+            if match.clock == before.clock and match == before:  # The clock is the quickest to differ
                 self._counts.duplicates += 1
                 return
         if journal.horizon is not None and (time, match_id) <= journal.horizon:
@@ -73,22 +74,18 @@ class League:
                 "which are all that can be changed (see journal_size)"
             )
 
-        rated = status == "finished" and match.finish not in UNRATED_FINISHES
-        watched = now - time <= self._recent
-        if known is None and rated and journal.ends_before(time, match_id):
-            self._append(Entry(match, self._row(match, True), True), offset, watched)
-        elif (
-            known
-            and status == "live" == known.match.status
-            and known.followed
-            and same_setup(match, known.match)
-        ):
+        if known and status == "live" == before.status and known.followed and same_setup(match, before):
             known.match = match
-            self._batch.steps.append((self.publisher.live_forecast, match, True, offset, True))
+            self._steps.append((self.publisher.live_forecast, match, True, offset, True))
         else:
-            self._replace(known, match, rated, offset, watched)
+            rated = status == "finished" and match.finish not in UNRATED_FINISHES
+            watched = now - time <= self._recent
+            if known is None and rated and journal.ends_before(time, match_id):
+                self._append(Entry(match, self._row(match, True), True), offset, watched)
+            else:
+                self._replace(known, match, rated, offset, watched)
         if self.changed is not None:
-            self.changed.add(match_id)
+            self.changed[match_id] = None
         if time - self._patience > self.fixtures.earliest and status in ("live", "finished"):
             self._expire(time, offset)
         if len(journal.entries) > journal.capacity:
@@ -126,7 +123,7 @@ class League:
 
     def _append(self, entry: Entry, offset: int, watched: bool) -> None:
         """A result later than all the others."""
-        match, queue, steps = entry.match, self.engine.queue, self._batch.steps
+        match, queue, steps = entry.match, self.engine.queue, self._steps
         self._counts.results += 1
         self.matches[match.match_id] = entry
         self.journal.entries.append(entry)
@@ -174,12 +171,12 @@ class League:
             self._counts.corrections += 1
             self._revise(entry, known, keeps_forecast, offset, watched)
         elif not needs_row:
-            self._batch.steps.append((self.publisher.followed_forecast, match, True, offset, watched))
+            self._steps.append((self.publisher.followed_forecast, match, True, offset, watched))
         elif rated and self.journal.ends_before(match.time, match_id):
             self._append(entry, offset, watched)
         elif not rated and not (self.journal.entries and self.journal.entries[-1].match.time > match.time):
             self.engine.queue.append(entry)
-            self._batch.steps.append((self.publisher.queued_forecast, match, entry.followed, offset, watched))
+            self._steps.append((self.publisher.queued_forecast, match, entry.followed, offset, watched))
         else:
             self._counts.late += rated
             self._counts.results += rated
@@ -271,7 +268,7 @@ class League:
             self.fixtures.discard(match.match_id)
             self.fixtures.add(entry)
         if self.changed is not None:
-            self.changed.add(match.match_id)
+            self.changed[match.match_id] = None
         return entry
 
     def _expire(self, time: float, offset: int) -> None:
@@ -284,7 +281,7 @@ class League:
             self.matches[match_id] = self.closed[match_id] = Entry(entry.match, b"", False)
             self.publisher.expire(entry.match, offset)
             if self.changed is not None:
-                self.changed.add(match_id)
+                self.changed[match_id] = None
         self._trim_closed()
 
     def _trim_journal(self) -> None:
@@ -307,4 +304,4 @@ class League:
             del self.matches[match_id], self.closed[match_id]
             self.publisher.forget(match_id)
             if self.changed is not None:
-                self.changed.add(match_id)
+                self.changed[match_id] = None

@@ -30,7 +30,7 @@ class Recorder:
     def __init__(self, league: League) -> None:
         self._league = league
         self._header = _header(league)
-        self._matches: set[str] = set()
+        self._matches: dict[str, None] = {}  # In order, which is quickest to store and to restore
         self._watches: set[str] = set()
         self._bases: set[int] = set()
         league.changed = league.publisher.refreshed = self._matches
@@ -44,7 +44,7 @@ class Recorder:
             self._header = _header(league)
             if self._header != header:
                 entries.append(self._header)
-        entries += [_match(league, match_id) for match_id in sorted(self._matches)]
+        entries += _matches(league, self._matches)
         self._matches.clear()
         if self._watches or self._bases:
             entries += [_watch(league, match_id) for match_id in sorted(self._watches)]
@@ -56,7 +56,7 @@ class Recorder:
 def snapshot(league: League) -> Iterator[Stored]:
     yield _header(league)
     yield from (_base(league, slot) for slot in _based_slots(league))
-    yield from (_match(league, match_id) for match_id in league.matches)
+    yield from _matches(league, league.matches)
     yield from (_watch(league, match_id) for match_id in league.publisher.alerts.watches)
 
 
@@ -68,7 +68,7 @@ def stored_count(league: League) -> int:
 
 def is_current(league: League, entry: Stored) -> bool:
     if isinstance(entry, StoredMatch):
-        return entry == _match(league, entry.match.match_id)
+        return [entry] == _matches(league, [entry.match.match_id])
     if isinstance(entry, StoredWatch):
         return entry.watch is not None and entry == _watch(league, entry.match_id)
     if isinstance(entry, StoredBase):
@@ -161,13 +161,14 @@ def _header(league: League) -> StoredLeague:
     )
 
 
-def _match(league: League, match_id: str) -> StoredMatch | Forgotten:
-    entry = league.matches.get(match_id)
-    if entry is None:
-        return Forgotten(league.name, match_id)
-    return StoredMatch(
-        entry.match, _BELIEF.pack(*league.publisher.prematch[match_id]) if entry.followed else None
-    )
+def _matches(league: League, match_ids: Iterable[str]) -> list[Stored]:
+    find, prematch = league.matches.get, league.publisher.prematch
+    return [
+        Forgotten(league.name, match_id)
+        if (entry := find(match_id)) is None
+        else StoredMatch(entry.match, _BELIEF.pack(*prematch[match_id]) if entry.followed else None)
+        for match_id in match_ids
+    ]
 
 
 def _watch(league: League, match_id: str) -> StoredWatch:

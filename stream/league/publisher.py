@@ -30,7 +30,7 @@ class Publisher:
         self.alerts = Alerts(league, rules, batch.outputs.append)
         self.prematch: dict[str, Belief] = {}
         """The last forecast before each followed match began."""
-        self.refreshed: set[str] | None = None
+        self.refreshed: dict[str, None] | None = None
 
     # Steps of a batch. Each takes its row's share of the engine's output.
 
@@ -86,7 +86,7 @@ class Publisher:
             self.prematch[match.match_id] = belief
             self._outputs.append(self.forecaster.build(match, belief, offset))
             if self.refreshed is not None:
-                self.refreshed.add(match.match_id)
+                self.refreshed[match.match_id] = None
 
     def expire(self, match: Match, offset: int) -> None:
         forecast = self.forecaster.unplayed(match, self.prematch.pop(match.match_id), offset, "expired")
