@@ -150,7 +150,7 @@ class Model:
 
         `fields` are any others of an event. With a score and a `period` or `clock`, the forecast is in play.
         """
-        quiet = self._quiet(league)
+        quiet = self._only if league is None and self._only else self._quiet(league)
         match = self._what_if(quiet, home, away, time, fields)
         return quiet.league.publisher.forecaster.build(match, quiet.belief(match), 0)
 

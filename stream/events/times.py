@@ -16,7 +16,8 @@ MILLISECONDS_ABOVE: Final = 1e11
 
 # Eight digits are a compact date (20260815); nine or more are an epoch sent as text.
 _EPOCH_TEXT: Final = re.compile(r"\s*-?[0-9]{9,20}(\.[0-9]*)?\s*")
-_RECENT: Final = 8192
+_is_as_published: Final = re.compile(r"[12]...-..-..T(?!24)..:..:..Z").fullmatch
+_RECENT: Final = 1024  # Few enough to stay in the processor's cache
 _EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)
 EARLIEST: Final = datetime(1000, 1, 1, tzinfo=UTC).timestamp()
 LATEST: Final = datetime(3000, 1, 1, tzinfo=UTC).timestamp()
@@ -25,21 +26,18 @@ LATEST: Final = datetime(3000, 1, 1, tzinfo=UTC).timestamp()
 @lru_cache(maxsize=_RECENT)
 def parse_time(value: str | float | date) -> float:
     """Epoch seconds from RFC 3339, a date, or epoch seconds or milliseconds. No offset means UTC."""
-    if isinstance(value, str) and value[4:5] == "-":
-        try:
-            moment = datetime.fromisoformat(value)
-        except ValueError:
-            moment = _read_loosely(value)
-        since = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH
-        seconds = since.total_seconds() if since.microseconds else since.days * DAY + since.seconds
-        if value[4::3] == "--T::Z" and len(value) == 20 and value[11:13] != "24":
-            _texts.keep(seconds, value)
+    if isinstance(value, str):
+        if _is_as_published(value):
+            try:
+                since = datetime.fromisoformat(value) - _EPOCH
+            except ValueError:
+                raise _unreadable(value) from None
+            return _texts.keep(since.days * DAY + since.seconds, value)
+        seconds = _from_epoch(float(value)) if _EPOCH_TEXT.fullmatch(value) else _from_text(value)
     elif isinstance(value, date):
-        return parse_time(value.isoformat())
-    elif isinstance(value, str) and not _EPOCH_TEXT.fullmatch(value):
-        return parse_time(_read_loosely(value))
+        seconds = _from_text(value.isoformat())
     else:
-        seconds = _from_epoch(float(value) if isinstance(value, str) else value)
+        seconds = _from_epoch(value)
     if not EARLIEST <= seconds < LATEST:
         raise BadEvent(f"time {str(value)[:40]} is outside the years 1000 to 2999")
     return seconds
@@ -51,13 +49,18 @@ def _from_epoch(number: float) -> float:
     return number / 1000 if abs(number) > MILLISECONDS_ABOVE else float(number)
 
 
-def _read_loosely(text: str) -> datetime:
+def _from_text(text: str) -> float:
     try:
-        return datetime.fromisoformat(text.strip().upper())
+        moment = datetime.fromisoformat(text.strip().upper())
     except ValueError:
-        raise BadEvent(
-            f"time {text[:40]!r} is not RFC 3339 (2026-08-15T14:00:00Z), a date (2026-08-15) or epoch seconds"
-        ) from None
+        raise _unreadable(text) from None
+    return ((moment if moment.tzinfo else moment.replace(tzinfo=UTC)) - _EPOCH).total_seconds()
+
+
+def _unreadable(text: str) -> BadEvent:
+    return BadEvent(
+        f"time {text[:40]!r} is not RFC 3339 (2026-08-15T14:00:00Z), a date (2026-08-15) or epoch seconds"
+    )
 
 
 def to_datetime(seconds: float) -> datetime:
@@ -72,10 +75,11 @@ class _Texts(dict[float, str]):
         self.keep(seconds, text)
         return text
 
-    def keep(self, seconds: float, text: str) -> None:
+    def keep(self, seconds: float, text: str) -> float:
         if len(self) >= _RECENT:
             self.clear()
         self[seconds] = text
+        return seconds
 
 
 _texts: Final = _Texts()

@@ -1,7 +1,7 @@
 """Runs one model for all the leagues that use it, so that a batch is one compiled call."""
 
+import struct
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import repeat
 from typing import Final, Literal, TypeAlias
 
 import numpy as np
@@ -12,15 +12,18 @@ from stream.events.inputs import Match
 from stream.models.config import fingerprint
 from stream.models.parameters import KINDS, pack
 from stream.models.rows import RowEncoder
-from stream.models.spec import Elo, ModelSpec
+from stream.models.spec import ModelSpec
 from stream.numerics import layout, rating, undo
 from stream.numerics.layout import Floats
 
-Belief: TypeAlias = list[float]
+Belief: TypeAlias = Sequence[float]
 """A forecast, indexed by `layout.P_HOME` and the rest."""
-Standing: TypeAlias = list[float]
+Standing: TypeAlias = Sequence[float]
 """Rating, sd (NaN for Elo), matches, and the time of the latest."""
 Kind: TypeAlias = Literal["team", "pair", "league"]
+
+_BELIEF: Final = struct.Struct(f"{layout.BELIEF_SIZE}d")
+_STANDING: Final = struct.Struct(f"{layout.STANDING_SIZE}d")
 
 UNKNOWN_SLOT: Final = 1
 """Stands in for a team or pair that has never played. It is never written."""
@@ -67,8 +70,7 @@ class Engine:
 
         self.queue: list[Entry] = []
         self.beliefs: Iterator[Belief] = iter(())
-        self.standings: Iterator[tuple[float, float | None, int]] = iter(())
-        """Rating, sd and matches."""
+        self.standings: Iterator[Standing] = iter(())
 
     def allocate(self, block: Block) -> int:
         if self._free[block.kind]:
@@ -111,9 +113,10 @@ class Engine:
     def run_queue(self) -> None:
         """Runs the queued entries, and leaves what came of them in `beliefs` and `standings`, in order."""
         beliefs, standings = self.run(self.queue, with_standings=True)
-        self.beliefs = iter(beliefs.tolist())
-        sds = repeat(None) if isinstance(self.spec, Elo) else standings[:, 1].tolist()
-        self.standings = zip(standings[:, 0].tolist(), sds, map(int, standings[:, 2].tolist()), strict=False)
+        self.beliefs, self.standings = (
+            _BELIEF.iter_unpack(beliefs.data),
+            _STANDING.iter_unpack(standings.data),
+        )
         self.queue.clear()
 
     def run(self, entries: Sequence[Entry], *, with_standings: bool = False) -> tuple[Floats, Floats]:
@@ -121,7 +124,7 @@ class Engine:
         tape, rows = _tape(entries), len(entries)
         members = self.encoder.member_count(rows, tape.nbytes)
         beliefs = np.empty((rows, layout.BELIEF_SIZE))
-        standings = np.zeros((members, layout.STANDING_SIZE)) if with_standings else NO_STANDINGS
+        standings = np.empty((members, layout.STANDING_SIZE)) if with_standings else NO_STANDINGS
         saved = np.empty(self.room_to_save(rows, tape.nbytes))
         run = rating.run.sized(rows)
         if run(self.models, self.cast, self.states, tape, beliefs, standings, saved, True) > rows:
@@ -176,11 +179,11 @@ class Engine:
         """The blocks that `results` change, some more than once."""
         return self._slots(_tape(results)) if results else []
 
-    def read_standings(self, slots: Sequence[int]) -> list[Standing]:
+    def read_standings(self, slots: Sequence[int]) -> Sequence[Standing]:
         standings = np.empty((len(slots), layout.STANDING_SIZE))
         read = rating.read_standings.sized(1 + len(slots) // 50)
         read(self.models, self.states, np.array(slots, np.int64), standings)
-        listed: list[Standing] = standings.tolist()
+        listed: list[list[float]] = standings.tolist()
         return listed
 
     def _slots(self, tape: Floats) -> list[int]:

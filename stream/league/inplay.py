@@ -1,7 +1,7 @@
 """Forecasts that follow a match's format: in play, and of going through a knockout."""
 
 from math import isnan, nan
-from typing import Final
+from typing import Final, TypeAlias
 
 from stream.events.decoding import who_won
 from stream.events.inputs import Context, Match, Winner
@@ -16,6 +16,7 @@ from stream.models.formats import Candidates
 from stream.models.spec import Elo, ModelSpec
 from stream.models.sport import STANDING_FIELDS, Format
 from stream.numerics.inplay import sets, timed
+from stream.numerics.inplay.layout import FORMAT_ONLY, UNOPENED
 from stream.numerics.layout import (
     BELIEF_SIZE,
     EXPECTED_HOME,
@@ -28,6 +29,7 @@ from stream.numerics.layout import (
     Floats,
 )
 
+_Remembered: TypeAlias = tuple[Floats, memoryview, Chances, Belief]
 _MOST_REMEMBERED: Final = 16_384
 
 
@@ -49,7 +51,7 @@ class InPlay:
         self._scorelines = Scorelines() if counts_goals else None
         self._situations = Situations(spec)
         # By the belief's identity, which the entry keeps from being used again. Only speed depends on it.
-        self._remembered: dict[int, tuple[Floats, Chances, Belief]] = {}
+        self._remembered: dict[int, _Remembered] = {}
 
     def warm_up(self) -> None:
         """Reaches all the compiled code that an event can."""
@@ -58,13 +60,14 @@ class InPlay:
 
     def live(self, match: Match, belief: Belief, offset: int) -> Forecast:
         """Most of a feed comes through here, so an ordinary snapshot makes no call that it can spare."""
-        situation, prematch, _ = self._remembered.get(id(belief)) or self._remember(belief)
+        situation, memory, prematch, _ = self._remembered.get(id(belief)) or self._remember(belief)
         candidates, context = self._usual, match.context
         if context is not None:
             candidates, situation = self._candidates(context), self._situations.of(belief, context)
+            memory = self._situations.memory
         home_score, away_score, period, clock = match.home_score, match.away_score, match.period, match.clock
         write_snapshot(
-            situation, SNAPSHOT_OFFSET, home_score or 0.0, away_score or 0.0, period or nan,
+            memory, SNAPSHOT_OFFSET, home_score or 0.0, away_score or 0.0, period or nan,
             nan if clock is None else clock, match.home_red, match.away_red,
         )  # fmt: skip
         outlook = timed.outlook.quickest(candidates.records, situation)
@@ -90,11 +93,12 @@ class InPlay:
             self._complete(forecast, match, belief, outlook)
         return forecast
 
-    def _remember(self, belief: Belief) -> tuple[Floats, Chances, Belief]:
+    def _remember(self, belief: Belief) -> _Remembered:
         if len(self._remembered) >= _MOST_REMEMBERED:
             self._remembered.clear()
         prematch = Chances(belief[P_HOME], belief[P_DRAW], belief[P_AWAY])
-        entry = self._remembered[id(belief)] = self._situations.of(belief, None).copy(), prematch, belief
+        situation = self._situations.of(belief, None).copy()
+        entry = self._remembered[id(belief)] = situation, situation.data, prematch, belief
         return entry
 
     def _complete(self, forecast: Forecast, match: Match, belief: Belief, outlook: timed.Outlook) -> None:
@@ -121,7 +125,7 @@ class InPlay:
         elif self._declared:
             forecast.horizon = self._declared.labels[0][1]
         else:
-            candidates, outlook = self._at_the_start(match, belief)
+            candidates, outlook = self._at_the_start(match, belief, FORMAT_ONLY)
             forecast.horizon = candidates.labels[outlook[0]][1]
 
     def is_knockout(self, context: Context | None) -> bool:
@@ -131,22 +135,23 @@ class InPlay:
 
     def going_through(self, match: Match, belief: Belief) -> Chances:
         """Before the match."""
-        candidates, (index, _, _, _, _, through, *_) = self._at_the_start(match, belief)
+        candidates, (index, _, _, _, _, through, *_) = self._at_the_start(match, belief, UNOPENED)
         if candidates.formats[index].scoring == "sets":
             return Chances(belief[P_HOME], belief[P_DRAW], belief[P_AWAY])
         return Chances(through, 0.0, round(1 - through, 6))
 
     def format(self, match: Match, belief: Belief) -> tuple[str | None, Format]:
         """The format as far as is known before the match, and its name if it had to be recognised."""
-        candidates, (index, *_) = self._at_the_start(match, belief)
+        candidates, (index, *_) = self._at_the_start(match, belief, FORMAT_ONLY)
         return candidates.labels[index][0], candidates.formats[index]
 
-    def _at_the_start(self, match: Match, belief: Belief) -> tuple[Candidates, timed.Outlook]:
+    def _at_the_start(self, match: Match, belief: Belief, opened: float) -> tuple[Candidates, timed.Outlook]:
         candidates, context = self._usual, match.context
         if context is not None:
             context = {name: context[name] for name in STANDING_FIELDS.intersection(context)}
             candidates = self._candidates(context)
-        return candidates, timed.outlook.quickest(candidates.records, self._situations.of(belief, context))
+        situation = self._situations.of(belief, context, opened)
+        return candidates, timed.outlook.quickest(candidates.records, situation)
 
     def _candidates(self, context: Context) -> Candidates:
         told = context.get("sport", "tennis" if "home_games" in context else None)

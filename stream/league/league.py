@@ -1,7 +1,7 @@
 """One league: decides what each event means for its matches. Every transition is here."""
 
 from collections.abc import Sequence
-from typing import Final
+from typing import Any, Final, cast
 
 from stream.events import limits
 from stream.events.errors import BadEvent
@@ -24,6 +24,13 @@ from stream.numerics.layout import MATCHES
 _CALLED_OFF: Final = frozenset({"postponed", "cancelled"})
 
 
+def _with_hashes() -> dict[str, Entry]:
+    """A dict that has held a key other than text keeps its keys' hashes, which spares cache misses."""
+    matches: dict[Any, Entry | None] = {0: None}
+    del matches[0]
+    return cast(dict[str, Entry], matches)
+
+
 class League:
     """Each match is in exactly one of `journal` (rated), `fixtures` (open) and `closed` (neither)."""
 
@@ -41,7 +48,7 @@ class League:
         self.roster = Roster(name, engine)
         self.publisher = Publisher(name, engine, forecaster, config.alerts, batch)
         self.aliases = Aliases()
-        self.matches: dict[str, Entry] = {}
+        self.matches: dict[str, Entry] = _with_hashes()
         self.journal = Journal(self.roster, config.journal_size)
         self.fixtures = Fixtures()
         self.closed: dict[str, Entry] = {}

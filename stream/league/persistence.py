@@ -141,7 +141,7 @@ def _restore_matches(league: League, matches: Iterable[StoredMatch]) -> None:
             continue
         entry = league.matches[match.match_id] = Entry(match, row(match, rated), rated, prematch is not None)
         if prematch is not None:
-            league.publisher.prematch[match.match_id] = list(_BELIEF.unpack(prematch))
+            league.publisher.prematch[match.match_id] = _BELIEF.unpack(prematch)
         if rated:
             league.journal.entries.append(entry)
         elif match.status in OPEN and entry.followed:

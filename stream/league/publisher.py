@@ -1,6 +1,7 @@
 """Turns what the engine computed for one league into output records."""
 
-from math import log
+from math import log, trunc
+from operator import itemgetter
 from typing import Final
 
 from stream.events.inputs import Match
@@ -15,6 +16,7 @@ from stream.numerics.layout import MARGIN, P_AWAY, P_DRAW, P_HOME
 from stream.numerics.tallies import LEAST_CHANCE
 
 _CHANCE_OF: Final = {"home": P_HOME, "draw": P_DRAW, "away": P_AWAY, None: P_DRAW}
+_shown: Final = itemgetter(P_HOME, P_DRAW, P_AWAY, MARGIN)
 
 
 class Publisher:
@@ -44,10 +46,13 @@ class Publisher:
         self._outputs.append(forecast)
         if watched or match.match_id in self.alerts.watches:
             self.alerts.on_forecast(match, forecast, offset)
-        changed = []
-        for team in match.teams:
-            rating, sd, matches = next(engine.standings)
-            changed.append(Rating(SCHEMA_VERSION, offset, league, team, rating, sd, matches, forecast.time))
+        changed, time, home, away = [], forecast.time, match.home, match.away
+        for team in (home, away) if type(home) is str and type(away) is str else match.teams:
+            rating, sd, matches, _ = next(engine.standings)
+            known_sd = sd if sd >= 0 else None
+            changed.append(
+                Rating(SCHEMA_VERSION, offset, league, team, rating, known_sd, trunc(matches), time)
+            )
         self.ratings(changed, match if watched else None, False, offset)
 
     def queued_forecast(self, match: Match, followed: bool, offset: int, watched: bool) -> None:
@@ -82,7 +87,7 @@ class Publisher:
             self.alerts.on_forecast(match, forecast, offset)
 
     def refresh(self, match: Match, belief: Belief, offset: int) -> None:
-        if belief[: MARGIN + 1] != self.prematch[match.match_id][: MARGIN + 1]:
+        if _shown(belief) != _shown(self.prematch[match.match_id]):
             self.prematch[match.match_id] = belief
             self._outputs.append(self.forecaster.build(match, belief, offset))
             if self.refreshed is not None:

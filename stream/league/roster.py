@@ -1,9 +1,15 @@
 """Where one league's teams live in its engine."""
 
+import struct
+from typing import Final
+
 from msgspec import json
 
 from stream.events.inputs import Match, members
 from stream.league.engine import UNKNOWN_SLOT, Block, Engine, Kind
+
+_member: Final = struct.Struct("2d").pack
+_two_teams: Final = struct.Struct("4d").pack
 
 
 class Roster:
@@ -37,19 +43,21 @@ class Roster:
 
     def row(self, match: Match, rated: bool, enrol: bool = True) -> bytes:
         home, away, pair = match.home, match.away, 0
-        sides: tuple[float, ...]
         if type(home) is str and type(away) is str:
-            teams = self.teams
+            teams, engine = self.teams, self.engine
             home_slot = teams.get(home) or self.find("team", home, enrol)
-            sides = (home_slot, 1.0, teams.get(away) or self.find("team", away, enrol), -1.0)
-            if self.engine.has_pairs:
+            away_slot = teams.get(away) or self.find("team", away, enrol)
+            sides = _two_teams(home_slot, 1.0, away_slot, -1.0)
+            if engine.has_pairs:
                 pair = self.find("pair", json.encode(sorted((home, away))).decode(), enrol)
                 pair = pair if home < away else -pair
+            if rated:  # A journal holds each name thousands of times
+                match.league = self.league
+                match.home, match.away = engine.blocks[home_slot].name, engine.blocks[away_slot].name
         else:
-            sides = tuple(
-                number
+            sides = b"".join(
+                _member(self.find("team", player, enrol), sign * weight)
                 for side, sign in ((home, 1), (away, -1))
                 for player, weight in members(side).items()
-                for number in (self.find("team", player, enrol), sign * weight)
             )
         return self._encode(match, rated, self.slot, pair, sides)

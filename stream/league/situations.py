@@ -20,7 +20,7 @@ from stream.numerics.layout import GAP_VARIANCE, Floats
 SNAPSHOT_OFFSET: Final = 8 * layout.HOME_SCORE
 _Writer: TypeAlias = Callable[..., None]
 write_snapshot: Final[_Writer] = struct.Struct(f"{layout.AWAY_RED + 1 - layout.HOME_SCORE}d").pack_into
-"""Takes a situation, `SNAPSHOT_OFFSET`, and the values from `HOME_SCORE` to `AWAY_RED`."""
+"""Takes a situation's memory, `SNAPSHOT_OFFSET`, and the values from `HOME_SCORE` to `AWAY_RED`."""
 
 _write: Final[_Writer] = struct.Struct(f"{layout.OPENED + 1}d").pack_into
 _UNPLAYED: Final = (0.0, 0.0, nan, nan, 0.0, 0.0)
@@ -33,12 +33,14 @@ class Situations:
         self._doubt_per_variance = doubt.per_variance(spec)
         self._least_doubt = 2 * doubt.elo_variance(spec, inf) if isinstance(spec, Elo) else 0.0
         self._situation = np.empty(layout.SITUATION_SIZE)
+        self.memory = self._situation.data
+        """The array that `of` gives, in the form that is quickest to write to."""
 
-    def of(self, belief: Belief, context: Context | None) -> Floats:
+    def of(self, belief: Belief, context: Context | None, opened: float = layout.UNOPENED) -> Floats:
         """With no score or time yet. The next call overwrites it."""
         unsure = self._least_doubt + self._doubt_per_variance * belief[GAP_VARIANCE]
         extras = _extras(context) if context and not TIMED_FIELDS.isdisjoint(context) else _NO_EXTRAS
-        _write(self._situation, 0, *belief, *_UNPLAYED, *extras, unsure, -1)
+        _write(self.memory, 0, *belief, *_UNPLAYED, *extras, unsure, opened)
         return self._situation
 
 

@@ -1,9 +1,9 @@
 """Turns one match into one row of a tape."""
 
-import math
 import struct
 import zlib
 from functools import lru_cache
+from math import nan
 from typing import Final
 
 from stream.events.errors import BadEvent
@@ -12,7 +12,8 @@ from stream.events.limits import MAX_CONTEXT_VALUE
 from stream.models.spec import ContextColumn, ModelSpec, label
 from stream.numerics.layout import CONTEXTS
 
-OUTCOMES: Final = {"home": 1.0, "draw": 0.0, "away": -1.0, None: math.nan}
+OUTCOMES: Final = {"home": 1.0, "draw": 0.0, "away": -1.0, None: nan}
+_pack_fields: Final = struct.Struct(f"{CONTEXTS}d").pack
 
 
 @lru_cache(maxsize=1024)
@@ -31,7 +32,7 @@ def context_value(column: ContextColumn, value: str | float | None) -> float:
     try:
         number = float(label(value))
     except ValueError:
-        number = math.nan
+        number = nan
     if not abs(number) <= MAX_CONTEXT_VALUE:
         raise BadEvent(f"{column.field} must be a number within ±{MAX_CONTEXT_VALUE:g}, not {value!r}")
     return number
@@ -41,26 +42,20 @@ class RowEncoder:
     def __init__(self, spec: ModelSpec) -> None:
         self._columns = spec.columns
         self._fixed_size = CONTEXTS + len(self._columns)
-        self._pack_two_teams = struct.Struct(f"{self._fixed_size + 4}d").pack
+        self._pack_context = struct.Struct(f"{len(self._columns)}d").pack
 
     def context(self, context: Context | None) -> list[float]:
         values = context or {}
         return [context_value(column, values.get(column.field)) for column in self._columns]
 
-    def encode(self, match: Match, rated: bool, league: int, pair: int, sides: tuple[float, ...]) -> bytes:
+    def encode(self, match: Match, rated: bool, league: int, pair: int, sides: bytes) -> bytes:
         """`sides` is a slot and a signed weight for each member. Unless `rated`, the row only forecasts."""
-        nan = math.nan
         outcome = home_score = away_score = nan
         if rated:
             outcome = 0.0 if match.finish == "shootout" else OUTCOMES[match.winner]
             if match.home_score is not None and match.away_score is not None:
                 home_score, away_score = match.home_score, match.away_score
-        pack = (
-            self._pack_two_teams
-            if len(sides) == 4
-            else struct.Struct(f"{self._fixed_size + len(sides)}d").pack
-        )
-        return pack(
+        row = _pack_fields(
             match.time,
             outcome,
             home_score,
@@ -74,10 +69,12 @@ class RowEncoder:
             match.odds_draw or nan,
             match.odds_away or nan,
             league,
-            pair,
-            len(sides) / 2,
-            *((*self.context(match.context), *sides) if self._columns else sides),
+            pair or 0.0,
+            len(sides) / 16,
         )
+        if self._columns:
+            row += self._pack_context(*self.context(match.context))
+        return row + sides
 
     def member_count(self, rows: int, size: int) -> int:
         """How many members there are in `rows` rows that take `size` bytes."""

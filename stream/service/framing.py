@@ -9,7 +9,7 @@ from typing import Final, NamedTuple, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from stream.numerics.jit import EntryPoint, helper
+from stream.numerics.jit import EntryPoint, inlined
 
 Bytes: TypeAlias = NDArray[np.uint8]
 Places: TypeAlias = NDArray[np.int64]
@@ -17,7 +17,9 @@ Places: TypeAlias = NDArray[np.int64]
 _NEWLINE, _QUOTE, _BACKSLASH, _COMMA, _OPEN, _CLOSE = b'\n"\\,[]'
 _TELLING_LETTER: Final = len('{"type":"r')
 """The second letter of `type` tells the four kinds of output apart."""
-_STRINGS_BEFORE_LEAGUE: Final = 5  # "type", its value, "schema", "offset" and "league"
+_BEFORE_OFFSET: Final = len('{"type":"forecast","schema":1,"offset"')
+"""In every kind of output, the first quote from here on opens the name of the league's field."""
+_LEAGUE_FIELD: Final = len('"league":')
 _MOST_OVERHEAD: Final = 32
 
 
@@ -67,10 +69,7 @@ def _frame(text: Bytes, starts: Places, ends: Places, out: Bytes, limit: int) ->
     at = 0
     for number in range(len(starts)):
         value = text[starts[number] : ends[number]]
-        end = 0
-        for _ in range(_STRINGS_BEFORE_LEAGUE):
-            end = _next_string(value, end)[1]
-        start, end = _next_string(value, end)
+        start, end = _next_string(value, _next_quote(value, _BEFORE_OFFSET) + _LEAGUE_FIELD)
         league = value[start:end]
         start, end = _next_string(value, _next_string(value, end)[1])
         subject = value[start:end]
@@ -99,18 +98,24 @@ def _frame(text: Bytes, starts: Places, ends: Places, out: Bytes, limit: int) ->
     return len(starts), at
 
 
-@helper
-def _next_string(text: Bytes, start: int) -> tuple[int, int]:
-    """Where the next JSON string starts and ends, with its quotes."""
+@inlined
+def _next_quote(text: Bytes, start: int) -> int:
     while text[start] != _QUOTE:
         start += 1
+    return start
+
+
+@inlined
+def _next_string(text: Bytes, start: int) -> tuple[int, int]:
+    """Where the next JSON string starts and ends, with its quotes."""
+    start = _next_quote(text, start)
     end = start + 1
     while text[end] != _QUOTE:
         end += 2 if text[end] == _BACKSLASH else 1
     return start, end + 1
 
 
-@helper
+@inlined
 def _varint_size(number: int) -> int:
     size, rest = 1, 2 * number
     while rest > 127:
@@ -118,7 +123,7 @@ def _varint_size(number: int) -> int:
     return size
 
 
-@helper
+@inlined
 def _put_varint(out: Bytes, at: int, number: int) -> int:
     rest = 2 * number  # Zigzag coding, of a number that is never negative
     while rest > 127:
@@ -126,13 +131,13 @@ def _put_varint(out: Bytes, at: int, number: int) -> int:
     return _put_byte(out, at, rest)
 
 
-@helper
+@inlined
 def _put_byte(out: Bytes, at: int, byte: int) -> int:
     out[at] = byte
     return at + 1
 
 
-@helper
+@inlined
 def _put(out: Bytes, at: int, text: Bytes) -> int:
     target = out[at:]
     for index in range(len(text)):

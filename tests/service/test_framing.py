@@ -4,15 +4,26 @@ from aiokafka.record.default_records import DefaultRecordBatchBuilder
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stream.events.outputs import Alert, Forecast, Rating, encode, encode_lines, rejection
+from stream.events.outputs import SCHEMA_VERSION, Alert, Forecast, Rating, encode, encode_lines, rejection
 from stream.service.framing import Lines
 
 BATCH_HEADER_BYTES = 61
 names = st.text(st.sampled_from('a"\\\n\x00,é]😀'), min_size=1, max_size=60)
 outputs = st.one_of(
-    st.builds(lambda a, b, n: Rating(1, n, a, b, 1.0, None, 1, None), names, names, st.integers(0, 2**62)),
-    st.builds(lambda a, b: Forecast(1, 0, a, b, "t", a, b, "live", None, 0.5, 0.0, 0.5, 0.0), names, names),
-    st.builds(lambda a, b: Alert(1, 0, a, b, "t", "id", "rule", "raised", a * 200), names, names),
+    st.builds(
+        lambda a, b, n: Rating(SCHEMA_VERSION, n, a, b, 1.0, None, 1, None),
+        names,
+        names,
+        st.integers(0, 2**62),
+    ),
+    st.builds(
+        lambda a, b: Forecast(SCHEMA_VERSION, 0, a, b, "t", a, b, "live", None, 0.5, 0.0, 0.5, 0.0),
+        names,
+        names,
+    ),
+    st.builds(
+        lambda a, b: Alert(SCHEMA_VERSION, 0, a, b, "t", "id", "rule", "raised", a * 200), names, names
+    ),
     st.builds(lambda a: rejection(0, None, a, None, a.encode()), names),
 )
 

@@ -80,7 +80,9 @@ FORMAT: Final = record_type(
     HOME_KICKS,
     AWAY_KICKS,
     DOUBT,  # The variance of the gap, in units of the variance of one match's luck
-    OPENED,  # The format that `OPENING` has been worked out for, or -1
+    OPENED,  # The format that `OPENING` has been worked out for
     OPENING,  # Eight numbers that depend only on the belief, kept between snapshots
 ) = range(BELIEF_SIZE, BELIEF_SIZE + 15)
 SITUATION_SIZE: Final = OPENING + 8
+UNOPENED, FORMAT_ONLY = -1.0, -2.0
+"""Further values of `OPENED`. The second asks for nothing but the likeliest format."""

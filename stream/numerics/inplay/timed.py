@@ -16,6 +16,7 @@ from stream.numerics.inplay.layout import (
     AWAY_SHOOTOUT,
     DOUBT,
     DRAW,
+    FORMAT_ONLY,
     GOALS,
     HEAD_START,
     HOME_KICKS,
@@ -69,7 +70,7 @@ def outlook(formats: Records, situation: Floats) -> Outlook:
     """In the likeliest of `formats`. If that is played in sets, only its index counts."""
     index = likeliest(formats, situation) if len(formats) > 1 else 0
     sport = formats[index]
-    if sport.scoring == SETS:
+    if sport.scoring == SETS or situation[OPENED] == FORMAT_ONLY:
         return index, False, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
     kept = situation[OPENING:]
     if situation[OPENED] != index:
