@@ -1,7 +1,7 @@
 """One league: decides what each event means for its matches. Every transition is here."""
 
 from collections.abc import Sequence
-from typing import Any, Final, cast
+from typing import Final
 
 from stream.events import limits
 from stream.events.errors import BadEvent
@@ -9,6 +9,7 @@ from stream.events.inputs import UNRATED_FINISHES, Match, Merge, Status
 from stream.events.times import DAY
 from stream.league import lifecycle
 from stream.league.batch import Batch
+from stream.league.dicts import large_dict
 from stream.league.engine import Belief, Engine, Entry
 from stream.league.fixtures import Fixtures
 from stream.league.forecasts import Forecaster
@@ -22,13 +23,6 @@ from stream.models.sport import STANDING_FIELDS
 from stream.numerics.layout import MATCHES
 
 _CALLED_OFF: Final = frozenset({"postponed", "cancelled"})
-
-
-def _with_hashes() -> dict[str, Entry]:
-    """A dict that has held a key other than text keeps its keys' hashes, which spares cache misses."""
-    matches: dict[Any, Entry | None] = {0: None}
-    del matches[0]
-    return cast(dict[str, Entry], matches)
 
 
 class League:
@@ -48,7 +42,7 @@ class League:
         self.roster = Roster(name, engine)
         self.publisher = Publisher(name, engine, forecaster, config.alerts, batch)
         self.aliases = Aliases()
-        self.matches: dict[str, Entry] = _with_hashes()
+        self.matches: dict[str, Entry] = large_dict()
         self.journal = Journal(self.roster, config.journal_size)
         self.fixtures = Fixtures()
         self.closed: dict[str, Entry] = {}

@@ -6,6 +6,7 @@ from typing import Final
 
 from stream.events.errors import BadEvent
 from stream.league.alerts import Watch
+from stream.league.dicts import large_dict
 from stream.league.engine import Entry
 from stream.league.league import League
 from stream.league.lifecycle import OPEN, place
@@ -90,7 +91,7 @@ def block_state(league: League, slot: int) -> BlockState:
 def restore(league: League, entries: Iterable[Stored]) -> None:
     """Fills a new league. Ratings come from running the journal again."""
     publisher = league.publisher
-    matches: dict[str, StoredMatch] = {}
+    matches: dict[str, StoredMatch] = large_dict()
     model = league.engine.fingerprint
     for entry in entries:
         if isinstance(entry, StoredMatch):

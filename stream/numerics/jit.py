@@ -20,7 +20,8 @@ INTERPRETED_BUDGET: Final = 100
 """Units of work, each about a millisecond in Python, after which compiled code is the quicker way."""
 
 # Without numba's runtime, code cannot allocate, and passing an array costs no reference counting.
-_OPTIONS: Final = {"_nrt": False, "error_model": "numpy"}
+# A wrapper for C callers would only add to the time that compiling takes.
+_OPTIONS: Final = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 _unregistered: list[tuple[Callable[..., Any], bool]] = []
 _lock = threading.Lock()
 

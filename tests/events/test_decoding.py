@@ -1,11 +1,15 @@
 import json
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from stream.events.decoding import EventDecoder
-from stream.events.inputs import LogRecord
+from stream.events.errors import BadEvent
+from stream.events.inputs import LogRecord, Match
 from stream.events.outputs import decode_output, encode
 from stream.events.times import format_time, parse_time
+from stream.events.wire import MatchEvent
 from stream.league.processor import Processor
 from stream.models import config
 
@@ -122,3 +126,52 @@ def test_times(spelling):
 
 def test_times_before_1970():
     assert format_time(parse_time("1872-11-30")) == "1872-11-30T00:00:00Z"
+
+
+VALUES = [
+    None,
+    "",
+    " ",
+    "A",
+    "B",
+    "live",
+    "finished",
+    "Finished",
+    "draw",
+    "retired",
+    "shootout",
+    "2024-03-01",
+]
+VALUES += [
+    "2024-03-01T10:00:00Z",
+    "2024-02-30T10:00:00Z",
+    "2",
+    0,
+    1,
+    2,
+    -1,
+    2.0,
+    2.5,
+    10**6,
+    10**20,
+    True,
+    ["A"],
+]
+
+
+@given(
+    st.dictionaries(
+        st.sampled_from([*MatchEvent.__struct_fields__, "context"]), st.sampled_from(VALUES), max_size=3
+    )
+)
+def test_a_tidy_event_reads_as_it_would_with_an_extra_field(fields):
+    def read(event):
+        try:
+            match = EventDecoder().decode(text(event))
+        except BadEvent as error:
+            return str(error)
+        assert type(match) is Match
+        return encode(match)
+
+    event = RESULT | {"match_id": "1"} | fields
+    assert read(event) == read(event | {"extra": 1})
