@@ -149,14 +149,19 @@ def main() -> None:
     parser.add_argument("--data", type=Path, help="a directory of real matches")
     arguments = parser.parse_args()
     count, seed = arguments.events + WARM_UP, arguments.seed
+    chosen = [
+        feeds[name]() for name in arguments.feeds or (["real"] if arguments.data else ["results", "live"])
+    ]
+    tables: list[dict[Contender, list[Speed]]] = [
+        {everyone[name]: [] for name in arguments.only} for _ in chosen
+    ]
     with contenders.servers() as (kafka, redis):
-        for name in arguments.feeds or (["real"] if arguments.data else ["results", "live"]):
-            events = feeds[name]()
-            speeds: dict[Contender, list[Speed]] = {everyone[name]: [] for name in arguments.only}
-            for _ in range(arguments.runs):
+        for _ in range(arguments.runs):  # Outermost, so that a machine's slow spell falls on all alike
+            for events, speeds in zip(chosen, tables, strict=True):
                 for who, runs in speeds.items():
                     runs.append(measure(who, events, kafka, redis))
-            report(events, speeds)
+    for events, speeds in zip(chosen, tables, strict=True):
+        report(events, speeds)
 
 
 if __name__ == "__main__":

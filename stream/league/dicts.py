@@ -1,4 +1,4 @@
-"""A dictionary for a million ids."""
+"""A dictionary that may come to hold a million ids."""
 
 from typing import Any
 

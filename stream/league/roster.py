@@ -6,6 +6,7 @@ from typing import Final
 from msgspec import json
 
 from stream.events.inputs import Match, members
+from stream.league.dicts import large_dict
 from stream.league.engine import UNKNOWN_SLOT, Block, Engine, Kind
 
 _member: Final = struct.Struct("2d").pack
@@ -16,7 +17,7 @@ class Roster:
     def __init__(self, league: str, engine: Engine) -> None:
         self.league = league
         self.engine = engine
-        self.teams: dict[str, int] = {}
+        self.teams: dict[str, int] = large_dict()
         self._pairs: dict[str, int] = {}
         self.slot = engine.allocate(Block(league, "league", ""))
         self._encode = engine.encoder.encode
@@ -37,23 +38,21 @@ class Roster:
         if kind == "league":
             return self.slot
         slots = self.teams if kind == "team" else self._pairs
-        if name not in slots and enrol:
-            slots[name] = self.engine.allocate(Block(self.league, kind, name))
-        return slots.get(name, UNKNOWN_SLOT)
+        slot = slots.get(name)
+        if slot is None and enrol:
+            slot = slots[name] = self.engine.allocate(Block(self.league, kind, name))
+        return slot or UNKNOWN_SLOT
 
     def row(self, match: Match, rated: bool, enrol: bool = True) -> bytes:
         home, away, pair = match.home, match.away, 0
         if type(home) is str and type(away) is str:
-            teams, engine = self.teams, self.engine
+            teams = self.teams
             home_slot = teams.get(home) or self.find("team", home, enrol)
             away_slot = teams.get(away) or self.find("team", away, enrol)
             sides = _two_teams(home_slot, 1.0, away_slot, -1.0)
-            if engine.has_pairs:
+            if self.engine.has_pairs:
                 pair = self.find("pair", json.encode(sorted((home, away))).decode(), enrol)
                 pair = pair if home < away else -pair
-            if rated:  # A journal holds each name thousands of times
-                match.league = self.league
-                match.home, match.away = engine.blocks[home_slot].name, engine.blocks[away_slot].name
         else:
             sides = b"".join(
                 _member(self.find("team", player, enrol), sign * weight)

@@ -5,6 +5,7 @@ from math import inf, isnan
 
 from stream.events.outputs import SCHEMA_VERSION, Rating
 from stream.events.times import format_time
+from stream.league.dicts import large_dict
 from stream.league.engine import Standing
 from stream.models.alert_rules import AlertRules
 
@@ -23,7 +24,7 @@ class Table:
     def __init__(self, rules: AlertRules) -> None:
         self._settled_after = max(rules.settled_after, 1)
         self._lead = rules.lead
-        self.ratings: dict[str, Rating] = {}
+        self.ratings: dict[str, Rating] = large_dict()
         self.leader: str | None = None
         """The best settled team, until another passes it by the configured lead."""
 
@@ -43,7 +44,7 @@ class Table:
                 ratings[rating.team] = rating
             else:
                 del ratings[rating.team]
-            if rating.rating > bar or rating.team == leader:
+            if (rating.rating > bar and rating.matches >= self._settled_after) or rating.team == leader:
                 contested = True
         if contested:
             self._contest(changed, was)
