@@ -127,11 +127,11 @@ class Engine:
         standings = np.empty((members, layout.STANDING_SIZE)) if with_standings else NO_STANDINGS
         saved = np.empty(self.room_to_save(rows, tape.nbytes))
         run = rating.run.sized(rows)
-        if run(self.models, self.cast, self.states, tape, beliefs, standings, saved, True) > rows:
-            start = rows
-            for entry, end in zip(entries, saved[:rows].astype(np.int64).tolist(), strict=True):
+        if (used := run(self.models, self.cast, self.states, tape, beliefs, standings, saved, True)) > rows:
+            blocks, start = saved[:used].tobytes(), 8 * rows
+            for entry, end in zip(entries, (8 * saved[:rows]).astype(np.int64).tolist(), strict=True):
                 if end != start:
-                    entry.undo = saved[start : (start := end)].tobytes()
+                    entry.undo = blocks[start : (start := end)]
         if self.changed is not None:
             self.changed.update(self._slots(tape))
         return beliefs, standings
