@@ -3,30 +3,41 @@
 import difflib
 from collections.abc import Collection
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from stream.cli.options import load_config
 from stream.cli.progress import progress
 from stream.cli.terminal import warn
 from stream.events.errors import SkillstreamError
-from stream.files.replaying import replay
 from stream.files.source import Source
 from stream.files.spellings import fold
-from stream.league.processor import Processor
 from stream.league.view import LeagueView
 from stream.models.config import Config
 
+if TYPE_CHECKING:
+    import polars as pl
 
-def rate_files(source: Source, config: Config, league: str | None) -> tuple[Processor, list[str]]:
-    """The state after the files, and the leagues asked for."""
-    processor = Processor(config)
-    with progress("Rating") as bar:
-        for _ in replay(source, config, processor, bar.advance):
-            pass
-    if not processor.counts.results:
+
+def read_leagues(source: Source, config: Config, league: str | None) -> "pl.DataFrame":
+    """The matches of the league asked for, or of all."""
+    from stream.files.reading import read_matches
+    from stream.models.columns import is_rated
+
+    with progress("Reading"):
+        frame = read_matches(source, config)
+    if not frame.select(is_rated().any()).item():
         raise SkillstreamError("there is no finished match to rate")
-    if league is not None and league not in processor.leagues:
-        raise SkillstreamError(f"there is no league {league!r}{hint(league, processor.leagues)}")
-    return processor, processor.leagues if league is None else [league]
+    if league is not None and league not in frame["league"]:
+        raise SkillstreamError(f"there is no league {league!r}{hint(league, set(frame['league']))}")
+    return frame if league is None else frame.filter(league=league)
+
+
+def file_views(source: Source, config: Config, league: str | None) -> list[LeagueView]:
+    from stream.analysis.leagues import rated
+
+    frame = read_leagues(source, config, league)
+    with progress("Rating"):
+        return rated(frame, config)
 
 
 def stored_views(

@@ -1,6 +1,7 @@
 """The leagues that `simulate` plays out, and their odds as a person reads them."""
 
 import csv
+import math
 from collections.abc import Mapping
 from itertools import compress
 from pathlib import Path
@@ -10,14 +11,13 @@ from msgspec.structs import replace
 
 from stream.analysis.season import BracketOptions, SeasonOdds, SeasonOptions, bracket_odds, season_odds
 from stream.cli import what_if
-from stream.cli.leagues import rate_files, stored_views
+from stream.cli.leagues import read_leagues, stored_views
 from stream.cli.progress import progress
 from stream.cli.tables import Cell, print_json, print_table
 from stream.events.errors import SkillstreamError
 from stream.events.inputs import Match
 from stream.events.wire import WireSide
 from stream.files.source import Source
-from stream.league.lifecycle import place
 from stream.league.processor import Processor
 from stream.league.view import LeagueView
 from stream.models.config import Config
@@ -33,20 +33,15 @@ def _league(processor: Processor, name: str) -> League:
 
 
 def from_files(source: Source, config: Config, name: str | None, as_of: float | None) -> list[League]:
-    processor, names = rate_files(source, config, name)
-    leagues = [_league(processor, name) for name in names]
-    return leagues if as_of is None else [_as_it_stood(league, config, as_of) for league in leagues]
+    from stream.analysis.leagues import rated
+    from stream.files.frames import to_matches
 
-
-def _as_it_stood(league: League, config: Config, time: float) -> League:
-    processor, matches = Processor(config), []
-    for match in sorted(league.matches, key=place):
-        if match.time < time and match.rated:
-            processor.apply(match, 0, time)
-        elif match.time >= time and match.status in ("finished", "live"):
-            match = replace(match, status="scheduled")
-        matches.append(match)
-    return League(processor.view(league.view.league), matches)
+    frame, cutoff = read_leagues(source, config, name), math.inf if as_of is None else as_of
+    leagues = {view.league: League(view, []) for view in rated(frame, config, cutoff)}
+    for match in to_matches(frame, config.context_fields):
+        is_ahead = match.time >= cutoff and match.status in ("finished", "live")
+        leagues[match.league].matches.append(replace(match, status="scheduled") if is_ahead else match)
+    return list(leagues.values())
 
 
 def from_redis(

@@ -171,9 +171,12 @@ class Engine:
 
     def retire(self, results: Sequence[Entry]) -> None:
         """Folds a league's oldest `results` into `base`."""
-        beliefs = np.empty((len(results), layout.BELIEF_SIZE))
-        run = rating.run.sized(len(results))
-        run(self.models, self.cast, self.base, _tape(results), beliefs, NO_STANDINGS, _NOT_SAVED, False)
+        self.run_for_good(self.base, _tape(results), len(results))
+
+    def run_for_good(self, states: Floats, tape: Floats, rows: int) -> None:
+        """Learns from results that will never be taken back."""
+        beliefs = np.empty((rows, layout.BELIEF_SIZE))
+        rating.run.sized(rows)(self.models, self.cast, states, tape, beliefs, NO_STANDINGS, _NOT_SAVED, False)
 
     def slots_of(self, results: Sequence[Entry]) -> list[int]:
         """The blocks that `results` change, some more than once."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from datetime import date
+from functools import cached_property
 from typing import Any, Final
 
 from stream.events.decoding import EventDecoder
@@ -23,21 +24,32 @@ USUAL_REST: Final = 7 * DAY
 
 
 class LeagueView:
-    """It has its own copy of the state, so it can be used from another thread than the league's."""
+    """It has its own copy of the state, so it can be used from another thread than the league's.
 
-    def __init__(self, model: ModelSpec, league: str, blocks: Iterable[BlockState]) -> None:
+    Views of many leagues may share an `engine`, and then a thread.
+    """
+
+    def __init__(
+        self, model: ModelSpec, league: str, blocks: Iterable[BlockState], engine: Engine | None = None
+    ) -> None:
         self.model = model
         self.league = league
-        self.engine = Engine(model)
+        self.engine = engine or Engine(model)
         self.roster = Roster(league, self.engine)
-        self._decoder = EventDecoder(model.fields)
-        self._forecaster = Forecaster(model)
         for block in blocks:
             if block.matches:
                 span = self.engine.span(self.roster.find(block.kind, block.name))
                 if len(block.state) != span.stop - span.start:
                     raise SkillstreamError(f"the stored state of league {league!r} belongs to another model")
                 self.engine.states[span] = block.state
+
+    @cached_property
+    def _decoder(self) -> EventDecoder:
+        return EventDecoder(self.model.fields)
+
+    @cached_property
+    def _forecaster(self) -> Forecaster:
+        return Forecaster(self.model)
 
     @property
     def latest(self) -> float:

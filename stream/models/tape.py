@@ -99,14 +99,20 @@ def pieces(spec: ModelSpec, matches: MatchColumns, slots: Slots, size: int) -> I
                 slots.teams[matches.home[span]],
                 slots.teams[matches.away[span]],
             )
-            yield span, rows.reshape(-1)
+            yield span, _read_only(rows.reshape(-1))
             continue
         starts, teams, weights = matches.lineups
         members = slice(starts[start], starts[span.stop])
         rows[:, layout.MEMBERS] = counts = np.diff(starts[start : span.stop + 1])
         sides = np.column_stack((slots.teams[teams[members]], weights[members])).reshape(-1)
         row_ends = fixed * np.arange(1, len(rows) + 1)
-        yield span, np.insert(rows[:, :fixed].reshape(-1), np.repeat(row_ends, 2 * counts), sides)
+        yield span, _read_only(np.insert(rows[:, :fixed].reshape(-1), np.repeat(row_ends, 2 * counts), sides))
+
+
+def _read_only(tape: Floats) -> Floats:
+    """As a tape that is made of bytes is, so that numba compiles once for both."""
+    tape.flags.writeable = False
+    return tape
 
 
 class Rated(NamedTuple):

@@ -11,6 +11,8 @@ from typer.testing import CliRunner
 from stream.cli.main import app
 from stream.events.errors import SkillstreamError
 from stream.files.export import csv_text, write_csv
+from tests.support.messy import messy_feed
+from tests.support.models import varied_events
 
 TABLE = """league,time,home,away,home_score,away_score
 cup,2024-05-01,Köln,Leeds United,2,0
@@ -31,11 +33,22 @@ def run(read):
     return run
 
 
-def test_ratings_are_the_last_that_replay_prints(run):
-    records = map(json.loads, run("replay").stdout.splitlines())
-    last = {record["team"]: record for record in records if record["type"] == "rating"}
-    table = json.loads(run("ratings", "--json").stdout)
-    assert table == sorted(last.values(), key=lambda record: (record["league"], -record["rating"]))
+def lines(events):
+    return "".join(json.dumps(event) + "\n" for event in events)
+
+
+@pytest.mark.parametrize("preset", ["generic", "football", "tennis", "esports"])
+@pytest.mark.parametrize(
+    "content",
+    [TABLE, lines(messy_feed(1).events), lines(varied_events(120, leagues=("x", "y")))],
+    ids=["table", "messy feed", "every field"],
+)
+def test_ratings_are_the_last_that_replay_prints(run, content, preset):
+    records = map(json.loads, run("replay", "--preset", preset, content=content).stdout.splitlines())
+    last = {(r["league"], r["team"]): r | {"offset": 0} for r in records if r["type"] == "rating"}
+    table = json.loads(run("ratings", "--json", "--preset", preset, content=content).stdout)
+    standing = [record for record in last.values() if record["matches"]]
+    assert table == sorted(standing, key=lambda r: (r["league"], -r["rating"], r["team"]))
 
 
 def test_ratings_can_be_narrowed(run):

@@ -79,5 +79,4 @@ def _of_columns(roster: Roster, matches: MatchColumns, enrol: bool) -> Iterator[
 def _of_rows(rows: list[bytes]) -> Iterator[tuple[slice, Floats]]:
     for start in range(0, len(rows), _ROWS_AT_ONCE):
         span = slice(start, start + _ROWS_AT_ONCE)
-        # Writable like any other tape, or numba would compile for it afresh.
-        yield span, np.frombuffer(bytearray().join(rows[span]))
+        yield span, np.frombuffer(b"".join(rows[span]))

@@ -36,12 +36,11 @@ def forecast(
 ) -> None:
     """Forecast a what-if match, with ratings from files or else from Redis."""
     from stream.cli import what_if
-    from stream.cli.leagues import rate_files, stored_views
+    from stream.cli.leagues import file_views, stored_views
     from stream.cli.tables import print_json
 
     if source:
-        processor, leagues = rate_files(source, options.load_config(preset, config), league)
-        views = [processor.view(name) for name in leagues]
+        views = file_views(source, options.load_config(preset, config), league)
     else:
         views = stored_views(redis, prefix, league, (preset, config))
     view, sides = what_if.find_sides(views, (home, away), new_teams)

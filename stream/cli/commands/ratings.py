@@ -28,18 +28,19 @@ def ratings(
     csv: Annotated[bool, typer.Option("--csv", help="Print CSV, for spreadsheets.")] = False,
 ) -> None:
     """Show the rating table, from files or else from Redis."""
-    from stream.cli.leagues import rate_files, stored_views
+    from stream.cli.leagues import file_views, stored_views
     from stream.cli.tables import print_json, print_ratings
     from stream.files.export import csv_text
 
     if json and csv:
         raise typer.BadParameter("give --json or --csv, not both")
     if source:
-        processor, leagues = rate_files(source, options.load_config(preset, config), league)
-        tables = [processor.table(name) for name in leagues]
+        views = file_views(source, options.load_config(preset, config), league)
     else:
-        tables = [view.table() for view in stored_views(redis, prefix, league, (preset, config))]
-    rows = [row for table in tables for row in [row for row in table if row.matches >= min_matches][:top]]
+        views = stored_views(redis, prefix, league, (preset, config))
+    rows = [
+        row for view in views for row in [row for row in view.table() if row.matches >= min_matches][:top]
+    ]
 
     if json:
         print_json(rows)
