@@ -74,7 +74,7 @@ class EventDecoder:
             except _UNREADABLE:
                 self._untidy = _UNTIDY_RUN
             else:
-                match.__class__ = Match  # The two have the same fields
+                match.__class__, match.context = Match, None  # The two have the same fields
                 return _completed(match)
         text = check_size(value)
         try:

@@ -11,10 +11,8 @@ from msgspec import Struct
 
 from stream.events.decoding import check_size
 from stream.events.errors import BadEvent
-from stream.events.wire import MatchEvent
+from stream.events.wire import NATIVE, MatchEvent
 
-NATIVE: Final = "skillstream"
-"""An event with this field is already in our own form, so history can share a topic with a vendor's feed."""
 ANY_OTHER: Final = "*"
 
 Scalar: TypeAlias = str | bool | int | float

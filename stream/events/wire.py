@@ -1,11 +1,14 @@
 """Input events as producers write them. The bounds here also become the JSON Schema."""
 
-from typing import Annotated, TypeAlias
+from typing import Annotated, Final, TypeAlias
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
 from stream.events import limits
 from stream.events.inputs import Match, Status
+
+NATIVE: Final = "skillstream"
+"""An event with this field is already in our own form, so history can share a topic with a vendor's feed."""
 
 Name: TypeAlias = Annotated[str, Meta(min_length=1, max_length=limits.MAX_ID_LENGTH)]
 Id: TypeAlias = Name | Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
@@ -71,7 +74,8 @@ class TidyEvent(Match, array_like=False, tag=False, forbid_unknown_fields=True):
     odds_home: Odds | None = None
     odds_draw: Odds | None = None
     odds_away: Odds | None = None
-    context: None = None
+    context: int | None = field(default=None, name=NATIVE)  # type: ignore[assignment]
+    """There is none, so its place takes the mark that `publish` puts on events."""
 
 
 class MergeEvent(Struct, tag="merge", gc=False, omit_defaults=True):

@@ -11,8 +11,8 @@ from stream.events.decoding import check_size
 from stream.events.errors import BadEvent
 from stream.events.inputs import DEFAULT_LEAGUE
 from stream.events.limits import MAX_RECORD_BYTES
-from stream.events.mapping import NATIVE, FeedMapping
-from stream.events.wire import Id
+from stream.events.mapping import FeedMapping
+from stream.events.wire import NATIVE, Id
 from stream.files.limits import MAX_FEED_LINE_BYTES
 from stream.files.opening import OpenFile, check_encoding
 from stream.files.source import FileError, Source

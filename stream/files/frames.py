@@ -8,7 +8,7 @@ import msgspec
 import polars as pl
 
 from stream.events.inputs import Match, Side
-from stream.events.mapping import NATIVE
+from stream.events.wire import NATIVE
 
 SIDES: Final = ("home", "away")
 FIELDS: Final = pl.Schema(

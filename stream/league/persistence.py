@@ -92,7 +92,7 @@ def restore(league: League, entries: Iterable[Stored]) -> None:
     """Fills a new league. Ratings come from running the journal again."""
     publisher = league.publisher
     matches: dict[str, StoredMatch] = large_dict()
-    model = league.engine.fingerprint
+    model, leader = league.engine.fingerprint, None
     for entry in entries:
         if isinstance(entry, StoredMatch):
             matches[entry.match.match_id] = entry
@@ -107,16 +107,15 @@ def restore(league: League, entries: Iterable[Stored]) -> None:
         else:
             model, league.journal.horizon = entry.model, entry.horizon
             league.aliases.update(entry.aliases)
-            publisher.table.leader, publisher.alerts.crowned_by = entry.leader, entry.crowned_by
+            leader, publisher.alerts.crowned_by = entry.leader, entry.crowned_by
     other_model = model != league.engine.fingerprint
     if other_model and league.journal.horizon is not None:
         raise BadEvent(f"league {league.name!r} was stored under another model, without its oldest results")
     _restore_matches(league, matches.values())
     league.journal.run_restored()
     teams = league.roster.teams
-    for team, standing in zip(teams, league.engine.read_standings(list(teams.values())), strict=True):
-        if (rating := rating_record(league.name, team, standing, 0)).matches:
-            publisher.table.ratings[team] = rating
+    standings = zip(teams, league.engine.read_standings(list(teams.values())), strict=True)
+    publisher.table.restore((rating_record(league.name, *standing, 0) for standing in standings), leader)
     if other_model:
         fixtures = list(league.fixtures.entries.values())
         publisher.prematch.update(

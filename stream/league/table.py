@@ -1,6 +1,7 @@
 """A league's ratings as they were last published, and who leads them."""
 
 from collections.abc import Iterable
+from heapq import nsmallest
 from math import inf, isnan
 
 from stream.events.outputs import SCHEMA_VERSION, Rating
@@ -17,7 +18,11 @@ def rating_record(league: str, team: str, standing: Standing, offset: int) -> Ra
 
 
 def ranked(ratings: list[Rating]) -> list[Rating]:
-    return sorted(ratings, key=lambda rating: (-rating.rating, rating.team))
+    return sorted(ratings, key=_rank)
+
+
+def _rank(rating: Rating) -> tuple[float, str]:
+    return -rating.rating, rating.team
 
 
 class Table:
@@ -27,6 +32,7 @@ class Table:
         self.ratings: dict[str, Rating] = large_dict()
         self.leader: str | None = None
         """The best settled team, until another passes it by the configured lead."""
+        self._rivals = -inf  # No other settled team is above this, so the teams seldom need searching
 
     def differs(self, new: Rating) -> bool:
         old = self.ratings.get(new.team)
@@ -35,41 +41,37 @@ class Table:
         return (old.rating, old.sd, old.matches, old.time) != (new.rating, new.sd, new.matches, new.time)
 
     def update(self, changed: list[Rating]) -> None:
-        ratings, leader = self.ratings, self.leader
-        was = None if leader is None else ratings[leader]
-        bar = -inf if was is None else was.rating + self._lead
-        contested = False
+        ratings, leader, contested = self.ratings, self.leader, False
         for rating in changed:
             if rating.matches:
                 ratings[rating.team] = rating
             else:
                 del ratings[rating.team]
-            if (rating.rating > bar and rating.matches >= self._settled_after) or rating.team == leader:
+            if rating.team == leader:
                 contested = True
+            elif rating.rating > self._rivals and rating.matches >= self._settled_after:
+                self._rivals, contested = rating.rating, True
         if contested:
-            self._contest(changed, was)
-
-    def _contest(self, changed: list[Rating], was: Rating | None) -> None:
-        if was is None:
-            self._crown(changed, -inf)
-            return
-        top = self.ratings.get(was.team)
-        if top is None or top.matches < self._settled_after:
-            self.elect()
-        else:
-            # The leader plays two in every n matches, so searching all n when it falls costs a constant.
-            self._crown(
-                self.ratings.values() if top.rating < was.rating else changed, top.rating + self._lead
-            )
+            top = ratings.get(leader or "")
+            if top is None or top.matches < self._settled_after:
+                self.elect()
+            elif self._rivals > top.rating + self._lead:
+                self._search(top.rating, top.rating + self._lead)
 
     def elect(self) -> None:
         self.leader = None
-        self._crown(self.ratings.values(), -inf)
+        self._search(-inf, -inf)
 
-    def _crown(self, candidates: Iterable[Rating], bar: float) -> None:
-        best = None
-        for rating in candidates:
-            if rating.rating > bar and rating.matches >= self._settled_after:
-                best = rating if best is None else ranked([best, rating])[0]
-        if best is not None:
-            self.leader = best.team
+    def restore(self, ratings: Iterable[Rating], leader: str | None) -> None:
+        self.ratings.update((rating.team, rating) for rating in ratings if rating.matches)
+        self.leader = leader
+        self._search(-inf, inf)
+
+    def _search(self, floor: float, bar: float) -> None:
+        """Looks at the settled teams above `floor`. The best takes the lead if it is above `bar`."""
+        settled = self._settled_after
+        above = [each for each in self.ratings.values() if each.rating > floor and each.matches >= settled]
+        best = nsmallest(2, above, key=_rank)
+        if best and best[0].rating > bar:
+            self.leader = best[0].team
+        self._rivals = next((rating.rating for rating in best if rating.team != self.leader), floor)

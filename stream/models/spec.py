@@ -4,7 +4,7 @@ from typing import Annotated, Literal, NamedTuple, TypeAlias
 
 from msgspec import Meta
 
-from stream.events.wire import MatchEvent
+from stream.events.wire import NATIVE, MatchEvent
 from stream.models.kernels import Kernel
 from stream.models.section import Fraction, NonNegative, Number, Positive, Section
 from stream.models.sport import Sport, check_sport, format_fields
@@ -32,7 +32,7 @@ def label(value: Label | float) -> str:
 
 
 def _column(field: str, labels: tuple[Label, ...]) -> ContextColumn:
-    if field in MatchEvent.__struct_fields__:
+    if field in (*MatchEvent.__struct_fields__, NATIVE):
         raise ValueError(f"`field` must name extra context, and {field!r} is one of the event's own fields")
     return ContextColumn(field, frozenset(map(label, labels)))
 

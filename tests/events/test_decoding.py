@@ -9,7 +9,7 @@ from stream.events.errors import BadEvent
 from stream.events.inputs import LogRecord, Match
 from stream.events.outputs import decode_output, encode
 from stream.events.times import format_time, parse_time
-from stream.events.wire import MatchEvent
+from stream.events.wire import NATIVE, MatchEvent
 from stream.league.processor import Processor
 from stream.models import config
 
@@ -161,7 +161,9 @@ VALUES += [
 
 @given(
     st.dictionaries(
-        st.sampled_from([*MatchEvent.__struct_fields__, "context"]), st.sampled_from(VALUES), max_size=3
+        st.sampled_from([*MatchEvent.__struct_fields__, "context", NATIVE]),
+        st.sampled_from(VALUES),
+        max_size=3,
     )
 )
 def test_a_tidy_event_reads_as_it_would_with_an_extra_field(fields):

@@ -12,8 +12,8 @@ from stream.analysis import simulated
 from stream.events.decoding import EventDecoder
 from stream.events.errors import BadEvent
 from stream.events.inputs import Event, Match, Record
-from stream.events.mapping import NATIVE
 from stream.events.outputs import encode
+from stream.events.wire import NATIVE
 from stream.models.config import Config
 from stream.service.batches import Pair
 
