@@ -3,7 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 import polars as pl
 from msgspec.structs import replace
@@ -14,8 +14,6 @@ from stream.league.view import LeagueView
 from stream.models import columns, tape
 from stream.models.config import Config
 from stream.models.spec import Elo, ModelSpec, Occasion
-
-_ROWS_AT_ONCE: Final = 2048
 
 
 class Share(NamedTuple):
@@ -45,7 +43,7 @@ def rated(frame: pl.DataFrame, config: Config, before: float = math.inf) -> list
         if len(results := frame.filter(rows, columns.is_rated(), pl.col("time") < before)):
             matches = columns.from_frame(results)
             slots = tape.found_slots(engine.models, matches, find)
-            for span, piece in tape.pieces(model, matches, slots, _ROWS_AT_ONCE):
+            for span, piece in tape.pieces(model, matches, slots, tape.ROWS_AT_ONCE):
                 engine.run_for_good(engine.states, piece, span.stop - span.start)
     return [views[league] for league in sorted(views)]
 

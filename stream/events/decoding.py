@@ -167,15 +167,15 @@ def _merge(event: MergeEvent, key: bytes | None) -> Merge:
     return merge
 
 
-def _match(event: Any, key: bytes | None, context: Context | None) -> Match:
-    """Respells a `MatchEvent`, and completes it."""
+def _match(event: MatchEvent, key: bytes | None, context: Context | None) -> Match:
+    """Respells an event, and completes it."""
     league, match_id, home, away = event.league, event.match_id, event.home, event.away
     home_score, away_score = event.home_score, event.away_score
     status: Any = event.status and (STATUSES.get(event.status) or _word(STATUSES, "status", event.status))
     match = Match(
         league if type(league) is str else _league(league, key),
         match_id if type(match_id) is str else str(match_id),
-        event.time,
+        event.time,  # type: ignore[arg-type]
         home if type(home) is str else _side(home),
         away if type(away) is str else _side(away),
         status,

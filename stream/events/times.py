@@ -16,7 +16,7 @@ MILLISECONDS_ABOVE: Final = 1e11
 
 # Eight digits are a compact date (20260815); nine or more are an epoch sent as text.
 _EPOCH_TEXT: Final = re.compile(r"\s*-?[0-9]{9,20}(\.[0-9]*)?\s*")
-_is_as_published: Final = re.compile(r"[12]...-..-..T(?!24)..:..:..Z").fullmatch
+_is_as_published: Final = re.compile(r"[12]\d{3}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\dZ", re.ASCII).fullmatch
 _RECENT: Final = 1024  # Few enough to stay in the processor's cache
 _EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)
 EARLIEST: Final = datetime(1000, 1, 1, tzinfo=UTC).timestamp()
@@ -32,7 +32,9 @@ def parse_time(value: str | float | date) -> float:
                 since = datetime.fromisoformat(value) - _EPOCH
             except ValueError:
                 raise _unreadable(value) from None
-            return _texts.keep(since.days * DAY + since.seconds, value)
+            seconds = since.days * DAY + since.seconds
+            _texts.keep(seconds, value)
+            return seconds
         seconds = _from_epoch(float(value)) if _EPOCH_TEXT.fullmatch(value) else _from_text(value)
     elif isinstance(value, date):
         seconds = _from_text(value.isoformat())
@@ -75,11 +77,10 @@ class _Texts(dict[float, str]):
         self.keep(seconds, text)
         return text
 
-    def keep(self, seconds: float, text: str) -> float:
+    def keep(self, seconds: float, text: str) -> None:
         if len(self) >= _RECENT:
             self.clear()
         self[seconds] = text
-        return seconds
 
 
 _texts: Final = _Texts()

@@ -17,7 +17,7 @@ from stream.numerics.layout import Floats, Integers, Records
 FindSlot: TypeAlias = Callable[[str, Literal["team", "pair", "league"], str], int]
 """The slot of a league's block of some kind and name."""
 
-_ROWS_AT_ONCE: Final = 2048  # Few enough that a tape and its beliefs stay in the processor's cache
+ROWS_AT_ONCE: Final = 2048  # Few enough that a tape and its beliefs stay in the processor's cache
 _NO_STANDINGS: Final = np.empty((0, layout.STANDING_SIZE))
 
 
@@ -139,9 +139,9 @@ def run(
     slots, size = new_slots(models, matches)
     states, kept = np.zeros(size), np.empty((fields, len(matches)))
     cast = np.zeros(4 if matches.lineups is None else 2 * MAX_SIDE_SIZE + 2, layout.PARTICIPANT)
-    beliefs = np.empty((_ROWS_AT_ONCE, layout.BELIEF_SIZE))
+    beliefs = np.empty((ROWS_AT_ONCE, layout.BELIEF_SIZE))
     run_piece = rating.run.sized(len(matches))
-    for span, tape in pieces(spec, matches, slots, _ROWS_AT_ONCE):
+    for span, tape in pieces(spec, matches, slots, ROWS_AT_ONCE):
         written = beliefs[: span.stop - span.start]
         run_piece(models, cast, states, tape, written, _NO_STANDINGS, states[:0], rounded)
         kept[:, span] = written[:, :fields].T
