@@ -4,6 +4,7 @@ import asyncio
 import struct
 import sys
 import time
+import weakref
 from bisect import bisect_left
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -78,7 +79,8 @@ aiokafka.consumer.fetcher.MemoryRecords = _Rereadable
 class _Fetched(dict[TopicPartition, Any]):
     def __setitem__(self, partition: TopicPartition, result: Any) -> None:
         if reply := getattr(result, "_partition_records", None):
-            reply._records_iterator = _unpack(reply)
+            # A cycle would keep a fetch that is never read, after a seek, until the next collection.
+            reply._records_iterator = _unpack(weakref.proxy(reply))
         super().__setitem__(partition, result)
 
 

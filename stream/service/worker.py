@@ -7,6 +7,7 @@ import signal
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from typing import Final
 
 from aiokafka import TopicPartition
@@ -28,6 +29,8 @@ from stream.service.webhooks import add_webhook_agents
 logger = logging.getLogger(__name__)
 
 _CHORE_SECONDS: Final = 1.0
+_COLLECTION_SECONDS: Final = 5.0
+_TURNS_TO_FULL_COLLECTION: Final = 120
 
 
 @dataclass(frozen=True)
@@ -57,9 +60,6 @@ class Worker:
     async def run(self, stop: asyncio.Event) -> None:
         await asyncio.to_thread(warm_up, self._config)  # Health checks are answered meanwhile
         await asyncio.to_thread(framing.warm_up)
-        # State is long-lived and holds few cycles, so collections would take time and find nothing.
-        gc.freeze()
-        gc.set_threshold(100_000, 50, 100)
         await first_to_finish(self._serve(stop), self.intake.run())
 
     async def _serve(self, stop: asyncio.Event) -> None:
@@ -70,6 +70,7 @@ class Worker:
                 self._follow_model(),
                 self._announce_model(),
                 self._report_offsets(),
+                _collect_garbage(),
             )
         finally:
             self._stopping = True
@@ -151,6 +152,15 @@ class Worker:
                 number: held.published for number, held in partitions if held.published is not None
             }:
                 await self.intake.report(offsets)
+
+
+async def _collect_garbage() -> None:
+    """By the clock. By the count of objects, it would search every batch and yet miss a few large buffers."""
+    gc.freeze()
+    gc.set_threshold(100_000, 50, 100)
+    for turn in count(1):
+        await asyncio.sleep(_COLLECTION_SECONDS)
+        gc.collect(1 if turn % _TURNS_TO_FULL_COLLECTION else 2)
 
 
 async def run_worker(settings: WorkerSettings) -> None:

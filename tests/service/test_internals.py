@@ -1,12 +1,15 @@
 """These fail when an upgrade of Faust or aiokafka moves something private that the service relies on."""
 
+import gc
 import inspect
 import shutil
 import subprocess
 import sys
+import weakref
 
 import pytest
 from aiokafka import TopicPartition
+from aiokafka.consumer.fetcher import FetchResult, PartitionRecords
 from aiokafka.producer import sender
 from aiokafka.structs import ConsumerRecord
 
@@ -29,6 +32,19 @@ def test_each_override_still_overrides_something(ours):
 
 def test_the_pause_between_transactions_is_still_a_module_constant():
     assert "return BACKOFF_OVERRIDE" in inspect.getsource(sender.AddPartitionsToTxnHandler)
+
+
+def test_a_fetch_that_is_never_read_is_freed_without_a_collection():
+    partition, fetched = TopicPartition("topic", 0), batches._Fetched()
+    reply = PartitionRecords(partition, batches._Rereadable(b""), [], 0, None, None, True, 1)
+    fetched[partition] = FetchResult(partition, assignment=None, partition_records=reply, backoff=0)
+    watched = weakref.ref(reply)
+    gc.disable()
+    try:
+        del reply, fetched[partition]
+        assert watched() is None
+    finally:
+        gc.enable()
 
 
 async def test_records_go_out_and_come_back_unwrapped(kafka, prefix):
