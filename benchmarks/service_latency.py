@@ -89,6 +89,7 @@ def main() -> None:
     cases = [
         (f"{GENERIC.name}: 1,000 a second in 24 leagues", GENERIC, 1000, 24, None),
         (f"{RELAY.name}: the same", RELAY, 1000, 24, None),
+        (f"{GENERIC.name}: 1,000 a second in one league", GENERIC, 1000, 1, None),
         ("A quiet league, during a backfill in another partition", GENERIC, 100, 1, False),
         ("A quiet league, during a backfill in its own partition", GENERIC, 100, 1, True),
     ]
