@@ -46,8 +46,8 @@ class Publisher:
         self._outputs.append(forecast)
         if watched or match.match_id in self.alerts.watches:
             self.alerts.on_forecast(match, forecast, offset)
-        changed, time, home, away = [], forecast.time, match.home, match.away
-        for team in (home, away) if type(home) is str and type(away) is str else match.teams:
+        changed, time = [], forecast.time
+        for team in match.teams:
             rating, sd, matches, _ = next(engine.standings)
             known_sd = sd if sd >= 0 else None
             changed.append(
