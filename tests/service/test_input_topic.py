@@ -2,7 +2,6 @@
 
 import json
 import random
-import time
 from contextlib import suppress
 
 import pytest
@@ -57,7 +56,7 @@ def test_transactional_and_compressed_producers(service):
         client.begin_transaction()
         produce(client, service, [match("aborted", 1, "Ghosts", "Shades", (9, 0), league="north")])
         client.abort_transaction()
-    time.sleep(0.2)  # The last marker follows the abort's answer
+    wait_until(lambda: service.ends() == service.ends("read_uncommitted"), "the last abort's markers")
     service.settle()
     assert not differences(service.outputs(), service.replayed())
     assert ("north", "T0") in service.latest("ratings")

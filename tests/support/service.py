@@ -12,7 +12,7 @@ from collections import defaultdict
 from contextlib import closing, suppress
 from pathlib import Path
 
-from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, TopicPartition
+from confluent_kafka import OFFSET_BEGINNING, Consumer, KafkaError, KafkaException, TopicPartition
 
 from deploy.servers import wait_until
 from stream.events.errors import SkillstreamError
@@ -148,12 +148,18 @@ class Service:
     def published(self, topics=None):
         return asyncio.run(published_offsets(Kafka(self.kafka), topics or self.topics))
 
-    def ends(self):
-        with closing(self._consumer()) as consumer:
-            partitions = self._partitions(consumer, self.topics.matches)
-            return {
-                each.partition: consumer.get_watermark_offsets(each, timeout=30)[1] for each in partitions
-            }
+    def ends(self, isolation="read_committed"):
+        found = {}
+
+        def answered():
+            # A new partition is listed a moment before its leader serves it.
+            with suppress(KafkaException), closing(self._consumer(isolation)) as consumer:
+                for each in self._partitions(consumer, self.topics.matches):
+                    found[each.partition] = consumer.get_watermark_offsets(each, timeout=30)[1]
+                return True
+
+        wait_until(answered, "the ends of the input topic")
+        return found
 
     def settle(self, topics=None):
         """Waits until everything sent so far has been published."""
@@ -232,12 +238,12 @@ class Service:
             for record in records
         }
 
-    def _consumer(self):
+    def _consumer(self, isolation="read_committed"):
         return Consumer(
             {
                 "bootstrap.servers": self.kafka,
                 "group.id": "unused",
-                "isolation.level": "read_committed",
+                "isolation.level": isolation,
                 "enable.auto.commit": False,
                 "enable.partition.eof": True,
                 "fetch.wait.max.ms": 20,
