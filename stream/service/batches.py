@@ -11,7 +11,7 @@ from contextlib import asynccontextmanager, suppress
 from functools import cached_property
 from itertools import chain
 from operator import attrgetter
-from typing import Any, Final
+from typing import Any, Final, Literal, TypeAlias
 
 import aiokafka.codec
 import aiokafka.consumer.fetcher
@@ -22,6 +22,7 @@ from aiokafka.errors import CorruptRecordException, ProducerClosed
 from aiokafka.producer.message_accumulator import BatchBuilder
 from aiokafka.record.default_records import _DefaultRecordBatchPy
 from aiokafka.record.memory_records import MemoryRecords
+from aiokafka.structs import RecordMetadata
 
 from stream.events.inputs import Record
 from stream.service.connections import Kafka
@@ -44,6 +45,8 @@ aiokafka.producer.sender.BACKOFF_OVERRIDE = 0.002
 
 Pair = tuple[bytes | None, bytes | None]
 """A record's key and value."""
+Parcel: TypeAlias = tuple[TopicPartition, BatchBuilder]
+Isolation: TypeAlias = Literal["read_committed", "read_uncommitted"]
 
 
 class _AnyText(bytearray):
@@ -133,6 +136,24 @@ def prepare_for_fetch(consumer: AIOKafkaConsumer) -> None:
     consumer._fetcher._records = _Fetched(consumer._fetcher._records)
 
 
+def pace_fetches(consumer: AIOKafkaConsumer, seconds: float) -> None:
+    """Leaves so long between an answer and the next request. Waiting after it would let its records age."""
+    request, due = consumer._fetcher._proc_fetch_request, 0.0
+
+    async def paced(*arguments: Any) -> Any:
+        nonlocal due
+        try:
+            await asyncio.sleep(due - time.monotonic())
+        except asyncio.CancelledError:  # aiokafka counts on a request to end quietly
+            return False
+        # The first answer of a round sets the time, so that several brokers are asked together.
+        if (found := await request(*arguments)) and due < time.monotonic():
+            due = time.monotonic() + seconds
+        return found
+
+    consumer._fetcher._proc_fetch_request = paced
+
+
 async def fetch(consumer: AIOKafkaConsumer, seconds: float) -> dict[TopicPartition, Sequence[Record]]:
     """A partition's list is empty if its position moved past nothing but markers and aborted records."""
     fetched = await consumer.getmany(timeout_ms=int(1000 * seconds), max_records=sys.maxsize)
@@ -173,11 +194,11 @@ def _cut(pairs: Sequence[Pair], limit: int) -> Iterator[Sequence[Pair]]:
             yield from _cut(pairs[start : start + step], limit)
 
 
-async def send_all(
-    producer: AIOKafkaProducer, target: TopicPartition, pairs: Sequence[Pair], limit: int
-) -> int:
-    """Sends batches of at most `limit` bytes, in order. Returns the offset after the last record."""
-    now, end = int(time.time() * 1000), 0
+def built(
+    producer: AIOKafkaProducer, target: TopicPartition, limit: int, pairs: Sequence[Pair]
+) -> Iterator[Parcel]:
+    """Batches of at most `limit` bytes."""
+    now = int(time.time() * 1000)
     for some in _cut(pairs, limit):
         batch = producer.create_batch()
         # Straight into the compiled builder: the public `append` costs several times as much.
@@ -185,7 +206,17 @@ async def send_all(
             batch._builder.append(number, now, key, value, [])
         batch._relative_offset = len(some)
         batch.close()
-        end = await _send(producer, target, batch) + len(some)
+        yield target, batch
+
+
+async def send_all(
+    producer: AIOKafkaProducer, target: TopicPartition, pairs: Sequence[Pair], limit: int
+) -> int:
+    """Sends each batch once the last is confirmed. Returns the offset after the last record."""
+    end = 0
+    for parcel in built(producer, target, limit, pairs):
+        [receipt] = await send(producer, [parcel])
+        end = receipt.offset + parcel[1].record_count()
     return end
 
 
@@ -209,17 +240,20 @@ class _FramedBatch(BatchBuilder):  # type: ignore[misc]
         self._buffer = b"".join((_HEADER.pack(0, length, -1, 2, checksum), checked, self._data))
 
 
-async def send_framed(
+def framed(
     producer: AIOKafkaProducer, target: TopicPartition, runs: Iterable[tuple[int, bytes]]
-) -> None:
-    """`send_all` for the runs of records that `framing` makes."""
-    for number, data in runs:
-        await _send(producer, target, _FramedBatch(number, data, producer._compression_type))
+) -> Iterator[Parcel]:
+    """`built` for the runs of records that `framing` makes."""
+    return ((target, _FramedBatch(number, data, producer._compression_type)) for number, data in runs)
 
 
-async def _send(producer: AIOKafkaProducer, target: TopicPartition, batch: BatchBuilder) -> int:
-    receipt = await (await producer.send_batch(batch, target.topic, partition=target.partition))
-    return int(receipt.offset)
+async def send(producer: AIOKafkaProducer, parcels: Iterable[Parcel]) -> list[RecordMetadata]:
+    """Returns once all are confirmed."""
+    receipts = [
+        await producer.send_batch(batch, target.topic, partition=target.partition)
+        for target, batch in parcels
+    ]
+    return [await receipt for receipt in receipts]
 
 
 async def bounds(kafka: Kafka, partition: TopicPartition) -> tuple[int, int]:
@@ -230,11 +264,14 @@ async def bounds(kafka: Kafka, partition: TopicPartition) -> tuple[int, int]:
     return first[partition], end[partition]
 
 
-async def read(kafka: Kafka, partition: TopicPartition, start: int, end: int) -> AsyncIterator[Batch]:
-    """The committed records from `start` up to `end`. It waits for open transactions in that range."""
+async def read(
+    kafka: Kafka, partition: TopicPartition, start: int, end: int, isolation: Isolation = "read_committed"
+) -> AsyncIterator[Batch]:
+    """The records from `start` up to `end`. A committed read waits for open transactions in that range."""
     if start >= end:
         return
-    async with kafka.consuming(auto_offset_reset="none", fetch_max_wait_ms=50) as consumer:
+    settings = {"auto_offset_reset": "none", "fetch_max_wait_ms": 50, "isolation_level": isolation}
+    async with kafka.consuming(**settings) as consumer:
         prepare_for_fetch(consumer)
         consumer.assign([partition])
         consumer.seek(partition, start)
@@ -249,5 +286,9 @@ async def read(kafka: Kafka, partition: TopicPartition, start: int, end: int) ->
             start = position
 
 
-async def read_records(kafka: Kafka, partition: TopicPartition, start: int, end: int) -> list[Record]:
-    return [record async for batch in read(kafka, partition, start, end) for record in batch.records]
+async def read_records(
+    kafka: Kafka, partition: TopicPartition, start: int, end: int, isolation: Isolation = "read_committed"
+) -> list[Record]:
+    return [
+        record async for batch in read(kafka, partition, start, end, isolation) for record in batch.records
+    ]

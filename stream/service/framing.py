@@ -15,6 +15,7 @@ Bytes: TypeAlias = NDArray[np.uint8]
 Places: TypeAlias = NDArray[np.int64]
 
 _NEWLINE, _QUOTE, _BACKSLASH, _COMMA, _OPEN, _CLOSE = b'\n"\\,[]'
+_KINDS: Final = ("forecast", "rating", "alert", "rejected")
 _TELLING_LETTER: Final = len('{"type":"r')
 """The second letter of `type` tells the four kinds of output apart."""
 _BEFORE_OFFSET: Final = len('{"type":"forecast","schema":1,"offset"')
@@ -39,6 +40,12 @@ class Lines:
 
     def __len__(self) -> int:
         return len(self._ends)
+
+    @property
+    def kinds(self) -> list[str]:
+        """The `type`s that there are lines of."""
+        letters = self._letters.tobytes()
+        return [kind for kind in _KINDS if ord(kind[1]) in letters]
 
     def texts(self, kind: str) -> list[bytes]:
         """The lines whose `type` is `kind`."""

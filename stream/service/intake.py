@@ -5,7 +5,7 @@ import logging
 import time
 from collections.abc import AsyncIterator, Iterator, Mapping
 from contextlib import suppress
-from typing import Any, Final, Protocol
+from typing import Any, Final, Protocol, TypeAlias
 
 import faust
 from aiokafka import AIOKafkaConsumer, ConsumerRecord, TopicPartition
@@ -32,9 +32,11 @@ CONSUMER_SETTINGS: Final = {
     "metadata_max_age_ms": 5_000,
 }
 _PULSE_SECONDS: Final = 1.0
-_FETCH_SECONDS: Final = 0.004
-"""The least time between deliveries. Without it, a steady feed costs a round of Faust for every event."""
+_FETCH_SECONDS: Final = 0.01
+"""The least time between fetches, so that a steady feed's events share a round of Faust and a transaction."""
 _FAUST_LOGGER: Final = logging.getLogger("faust")
+
+_Fetched: TypeAlias = dict[TP, Batch | None]
 
 
 class Receiver(Protocol):
@@ -56,7 +58,7 @@ class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
     def __post_init__(self) -> None:
         super().__post_init__()
         self._positions: dict[TopicPartition, int] = {}
-        self._pulsed = self._fetched = 0.0
+        self._pulsed = 0.0
 
     def _create_worker_consumer(self, transport: Any) -> AIOKafkaConsumer:
         return AIOKafkaConsumer(**self.app.consumer_settings)
@@ -64,6 +66,7 @@ class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
     async def on_start(self) -> None:
         await super().on_start()
         batches.prepare_for_fetch(self._consumer)
+        batches.pace_fetches(self._consumer, _FETCH_SECONDS)
 
     async def on_partitions_assigned(self, assigned: set[TP], generation_id: int = 0) -> None:
         self._positions.clear()
@@ -83,8 +86,7 @@ class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
             self._consumer.seek(partition, offset)
             self._consumer.resume(partition)
 
-    async def _fetch_records(self, consumer: AIOKafkaConsumer, *_: Any, **__: Any) -> dict[TP, Batch | None]:
-        await asyncio.sleep(self._fetched + _FETCH_SECONDS - time.monotonic())
+    async def _fetch_records(self, consumer: AIOKafkaConsumer, *_: Any, **__: Any) -> _Fetched:
         try:
             fetched = await batches.fetch(consumer, _PULSE_SECONDS)
         except NoOffsetForPartitionError:
@@ -93,11 +95,10 @@ class _Thread(driver.AIOKafkaConsumerThread):  # type: ignore[misc]
             for partition in error.args[0]:
                 self.follow(partition, None)
             return {TP(*partition): None for partition in error.args[0]}
-        self._fetched = time.monotonic()
         # Faust may drop a batch in a rebalance. An empty one now and then reveals the gap.
-        if pulse := self._fetched - self._pulsed > _PULSE_SECONDS:
-            self._pulsed = self._fetched
-        found: dict[TP, Batch | None] = {}
+        if pulse := time.monotonic() - self._pulsed > _PULSE_SECONDS:
+            self._pulsed = time.monotonic()
+        found: _Fetched = {}
         for partition in self._positions.keys() & consumer.assignment():
             if pulse or partition in fetched:
                 start, end = self._positions[partition], await consumer.position(partition)
@@ -128,9 +129,9 @@ class _Consumer(driver.Consumer):  # type: ignore[misc]
     def _new_consumer_thread(self) -> _Thread:
         return _Thread(self, loop=self.loop, beacon=self.beacon)
 
-    def _to_message(self, tp: TP, batch: Batch | None) -> ConsumerMessage:
+    def _to_message(self, tp: TP, fetched: _Fetched) -> ConsumerMessage:
         # With every offset at 0, Faust takes none for a repeat.
-        record = ConsumerRecord(tp.topic, tp.partition, 0, 0, 0, None, (tp.partition, batch), None, 0, 0, ())
+        record = ConsumerRecord(tp.topic, tp.partition, 0, 0, 0, None, fetched, None, 0, 0, ())
         return super()._to_message(tp, record)
 
     def highwater(self, tp: TP) -> int:
@@ -142,8 +143,10 @@ class _Transport(driver.Transport):  # type: ignore[misc]
 
 
 class _WholeBatches:
-    def iterate(self, fetched: Mapping[TP, Batch | None]) -> Iterator[tuple[TP, Batch | None]]:
-        return iter(fetched.items())
+    def iterate(self, fetched: _Fetched) -> Iterator[tuple[TP, _Fetched]]:
+        """One message for all partitions, so that their batches arrive together and share a transaction."""
+        if fetched:
+            yield min(fetched), fetched
 
 
 class _AsItIs(faust.Schema):  # type: ignore[misc]
@@ -165,7 +168,7 @@ class _App(faust.App):  # type: ignore[misc]
         """There are no tables, so the file system may be read-only."""
 
     async def _producer_flush(self, logger: Any) -> None:
-        """Each partition has a transactional producer of its own instead."""
+        """Outputs go through `transactions` instead."""
 
 
 class Intake:
@@ -185,9 +188,10 @@ class Intake:
         )
         app.consumer_settings = kafka.consumer_settings(group_id=topics.group, **CONSUMER_SETTINGS)
 
-        async def rate(stream: AsyncIterator[tuple[int, Batch | None]]) -> None:
-            async for partition, batch in stream:
-                receiver.deliver(partition, batch)
+        async def rate(stream: AsyncIterator[_Fetched]) -> None:
+            async for fetched in stream:
+                for tp, batch in fetched.items():
+                    receiver.deliver(tp.partition, batch)
 
         async def assigned(_: faust.App, partitions: set[TP], **__: Any) -> None:
             await receiver.assigned({tp.partition for tp in partitions})

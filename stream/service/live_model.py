@@ -17,6 +17,7 @@ from stream.service.log import KafkaLog
 from stream.service.shard import Rules, Shard
 from stream.service.store import RedisStore, namespace, reaching_redis
 from stream.service.topics import Topics
+from stream.service.transactions import SharedWriter
 
 logger = logging.getLogger(__name__)
 
@@ -72,11 +73,15 @@ async def announce(redis: RedisClient, deployment: Deployment, config: Config) -
 
 
 def open_shard(
-    deployment: Deployment, redis: RedisClient, config: Config, partition: int
+    deployment: Deployment,
+    redis: RedisClient,
+    config: Config,
+    partition: int,
+    shared: SharedWriter | None = None,
 ) -> tuple[Shard, KafkaLog]:
     fingerprint = config.fingerprint
     new_processor = partial(Processor, config, partial(deployment.misrouting, partition=partition))
     rules = Rules(deployment.identity, fingerprint, len(deployment.models) - 1, new_processor)
-    log = KafkaLog(deployment, partition)
+    log = KafkaLog(deployment, partition, shared)
     store = RedisStore(redis, namespace(deployment.topics.own_prefix, partition, fingerprint))
     return Shard(rules, log, store), log

@@ -22,8 +22,6 @@ from stream.service.tasks import cancel, first_to_finish
 
 logger = logging.getLogger(__name__)
 
-COMMIT_SECONDS: Final = 0.015
-"""The least time from the start of one transaction to the next, so that a steady feed shares their cost."""
 CHECKPOINT_SECONDS: Final = 0.2
 BUSY_CHECKPOINT_SECONDS: Final = 1.0
 BLOCKS_AT_ONCE: Final = 4_000
@@ -110,13 +108,10 @@ class Partition:
 
     async def _apply_batches(self, inbox: Inbox) -> None:
         while await inbox.wait():
-            started = time.monotonic()
             batch = inbox.take()
             await self._shard.apply(batch)
             self.published = self._shard.replica.progress.offset
             self._watch.committed(batch.records)
-            if (early := started + COMMIT_SECONDS - time.monotonic()) > 0:
-                await asyncio.sleep(early)
 
     async def _keep_checkpoints(self, inbox: Inbox) -> None:
         shard, audited, reachable = self._shard, time.monotonic(), True

@@ -24,6 +24,7 @@ from stream.service.partition import Partition
 from stream.service.progress import Batch
 from stream.service.tasks import first_to_finish
 from stream.service.topics import Topics, TopicSettings
+from stream.service.transactions import SharedWriter
 from stream.service.webhooks import add_webhook_agents
 
 logger = logging.getLogger(__name__)
@@ -50,6 +51,7 @@ class Worker:
         self._redis = redis
         self._monitor = monitor
         self._config = live_model.live_config(deployment)
+        self._writer = SharedWriter(deployment.kafka, deployment.topics.group)
         self._partitions: dict[int, Partition] = {}  # Kept through a rebalance, which often gives them back
         self._running: dict[int, asyncio.Task[None]] = {}
         self._rearranging = asyncio.Lock()
@@ -96,7 +98,9 @@ class Worker:
     def _start(self, partitions: set[int]) -> None:
         for number in () if self._stopping else partitions:
             if number not in self._partitions:
-                shard, log = live_model.open_shard(self._deployment, self._redis, self._config, number)
+                shard, log = live_model.open_shard(
+                    self._deployment, self._redis, self._config, number, self._writer
+                )
                 self._partitions[number] = Partition(number, shard, log, self._monitor.assign(number))
             task = asyncio.create_task(self._partitions[number].run(partial(self.intake.follow, number)))
             task.add_done_callback(self._note_failure)
@@ -114,6 +118,7 @@ class Worker:
     async def _stop_all(self) -> None:
         await asyncio.gather(*(self._partitions[number].stop(task) for number, task in self._running.items()))
         self._running.clear()
+        await self._writer.close()  # Whoever gets one of the partitions will fence it
 
     async def _follow_model(self) -> None:
         deployment = self._deployment

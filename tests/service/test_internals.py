@@ -56,6 +56,19 @@ async def test_records_go_out_and_come_back_unwrapped(kafka, prefix):
     assert not isinstance(records[0], ConsumerRecord)
 
 
+async def test_paced_fetches_leave_time_between_answers(kafka, prefix):
+    client, topics = Kafka(kafka), Topics(prefix)
+    partition = TopicPartition(topics.matches, 0)
+    async with event_sender(client, topics, TopicSettings(1)) as events, client.consuming() as consumer:
+        batches.pace_fetches(consumer, 3600)
+        consumer.assign([partition])
+        consumer.seek(partition, 0)
+        await events.send([(None, b"first")])
+        assert (await consumer.getone()).value == b"first"
+        await events.send([(None, b"second")])
+        assert await consumer.getmany(timeout_ms=500) == {}
+
+
 @pytest.mark.parametrize("codec", ["none", "lz4"])
 async def test_a_header_name_that_is_not_utf_8_hides_no_record(kafka, prefix, codec):
     kcat, topics, values = require(shutil.which("kcat"), "kcat"), Topics(prefix), [b"a" * 200, b"b" * 200]
