@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from datetime import UTC, date, datetime, timedelta
-from functools import lru_cache
 from typing import Final
 
 from msgspec import to_builtins
@@ -16,24 +15,31 @@ MILLISECONDS_ABOVE: Final = 1e11
 
 # Eight digits are a compact date (20260815); nine or more are an epoch sent as text.
 _EPOCH_TEXT: Final = re.compile(r"\s*-?[0-9]{9,20}(\.[0-9]*)?\s*")
-_is_as_published: Final = re.compile(r"[12]\d{3}-\d\d-\d\dT(?!24)\d\d:\d\d:\d\dZ", re.ASCII).fullmatch
+_from_iso: Final = datetime.fromisoformat
+_PUBLISHED_LENGTH: Final = len("2026-08-15T14:00:00Z")
 _RECENT: Final = 1024  # Few enough to stay in the processor's cache
 _EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)
 EARLIEST: Final = datetime(1000, 1, 1, tzinfo=UTC).timestamp()
 LATEST: Final = datetime(3000, 1, 1, tzinfo=UTC).timestamp()
 
 
-@lru_cache(maxsize=_RECENT)
 def parse_time(value: str | float | date) -> float:
     """Epoch seconds from RFC 3339, a date, or epoch seconds or milliseconds. No offset means UTC."""
+    return recent_time(value) or new_time(value)
+
+
+def new_time(value: str | float | date) -> float:
+    """`parse_time`, for a value that `recent_time` does not know."""
+    if len(_seconds) >= _RECENT:
+        _seconds.clear()
+        _texts.trim()
     if isinstance(value, str):
-        if _is_as_published(value):
-            try:
-                since = datetime.fromisoformat(value) - _EPOCH
-            except ValueError:
-                raise _unreadable(value) from None
-            seconds = since.days * DAY + since.seconds
-            _texts.keep(seconds, value)
+        try:
+            moment = _from_iso(value) if len(value) == _PUBLISHED_LENGTH else None
+        except ValueError:
+            moment = None
+        if moment and to_builtins(moment) == value and EARLIEST <= (seconds := moment.timestamp()) < LATEST:
+            _seconds[value], _texts[seconds] = seconds, value
             return seconds
         seconds = _from_epoch(float(value)) if _EPOCH_TEXT.fullmatch(value) else _from_text(value)
     elif isinstance(value, date):
@@ -42,6 +48,7 @@ def parse_time(value: str | float | date) -> float:
         seconds = _from_epoch(value)
     if not EARLIEST <= seconds < LATEST:
         raise BadEvent(f"time {str(value)[:40]} is outside the years 1000 to 2999")
+    _seconds[value] = seconds
     return seconds
 
 
@@ -74,14 +81,17 @@ class _Texts(dict[float, str]):
 
     def __missing__(self, seconds: float) -> str:
         text: str = to_builtins(to_datetime(seconds))  # Several times faster than isoformat
-        self.keep(seconds, text)
+        self.trim()
+        self[seconds] = text
         return text
 
-    def keep(self, seconds: float, text: str) -> None:
-        if len(self) >= _RECENT:
+    def trim(self) -> None:
+        if len(self) >= 3 * _RECENT:
             self.clear()
-        self[seconds] = text
 
 
+_seconds: Final[dict[object, float]] = {}
+recent_time: Final = _seconds.get
+"""What `parse_time` made of the same value, if that was not long ago."""
 _texts: Final = _Texts()
 format_time: Final[Callable[[float], str]] = _texts.__getitem__

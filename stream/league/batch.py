@@ -7,9 +7,8 @@ batch ends never changes an output.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import TypeAlias
-
-from msgspec import Struct
 
 from stream.events.inputs import Match
 from stream.events.outputs import Output
@@ -19,7 +18,8 @@ Step: TypeAlias = tuple[Callable[[Match, bool, int, bool], None], Match, bool, i
 """A publisher's method, and its arguments: the match, whether followed, the offset, and whether watched."""
 
 
-class Counts(Struct, gc=False):
+@dataclass(slots=True)
+class Counts:
     """Running totals since the process began, for metrics."""
 
     events: int = 0

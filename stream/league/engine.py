@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 
 from stream.events import limits
-from stream.events.inputs import Match
+from stream.league.entry import Entry
 from stream.models.config import fingerprint
 from stream.models.parameters import KINDS, pack
 from stream.models.rows import RowEncoder
@@ -23,25 +23,13 @@ Standing: TypeAlias = Sequence[float]
 Kind: TypeAlias = Literal["team", "pair", "league"]
 
 _BELIEF: Final = struct.Struct(f"{layout.BELIEF_SIZE}d")
-_STANDING: Final = struct.Struct(f"{layout.STANDING_SIZE}d")
+_STANDING: Final = struct.Struct(f"{layout.STANDING_SIZE - 1}d8x")  # Its time is the match's
 
 UNKNOWN_SLOT: Final = 1
 """Stands in for a team or pair that has never played. It is never written."""
 _ROWS_AT_ONCE: Final = 512  # Few enough that their rows stay in the processor's cache
 NO_STANDINGS: Final = np.empty((0, layout.STANDING_SIZE))
 _NOT_SAVED: Final = np.empty(0)
-
-
-class Entry(Struct, gc=False):
-    """The standing snapshot of a match."""
-
-    match: Match
-    row: bytes
-    rated: bool
-    followed: bool = False
-    """A forecast was published before the match began, and is its `prematch`."""
-    undo: bytes = b""
-    """The blocks that it was the first of its stretch to change, as they were."""
 
 
 class Block(Struct, frozen=True, gc=False):

@@ -3,8 +3,7 @@
 import math
 from collections.abc import Iterable
 
-from stream.league.engine import Entry
-from stream.league.journal import entry_place
+from stream.league.entry import Entry, entry_place
 
 
 class Fixtures:

@@ -48,12 +48,8 @@ class Forecaster:
         return forecast
 
     def finished(self, match: Match, belief: Belief, offset: int) -> Forecast:
-        home_score, away_score, winner, finish = (
-            match.home_score,
-            match.away_score,
-            match.winner,
-            match.finish,
-        )
+        home_score, away_score = match.home_score, match.away_score
+        winner, finish = match.winner, match.finish
         prematch = Chances(belief[P_HOME], belief[P_DRAW], belief[P_AWAY])
         home, draw, away = (
             _CERTAIN["draw" if finish == "shootout" else winner] if winner else astuple(prematch)

@@ -65,7 +65,8 @@ class InPlay:
         if context is not None:
             candidates, situation = self._candidates(context), self._situations.of(belief, context)
             memory = self._situations.memory
-        home_score, away_score, period, clock = match.home_score, match.away_score, match.period, match.clock
+        home_score, away_score = match.home_score, match.away_score
+        period, clock = match.period, match.clock
         write_snapshot(
             memory, SNAPSHOT_OFFSET, home_score or 0.0, away_score or 0.0, period or nan,
             nan if clock is None else clock, match.home_red, match.away_red,

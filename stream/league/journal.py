@@ -2,17 +2,16 @@
 
 from bisect import bisect_left, insort
 from collections.abc import Sequence
-from operator import attrgetter
-from typing import Final, TypeAlias
+from math import inf
+from typing import Final
 
-from stream.league.engine import Belief, Entry
+from stream.league.engine import Belief
+from stream.league.entry import Entry, Place, entry_place
 from stream.league.roster import Roster
 from stream.numerics.layout import MATCHES
 from stream.numerics.undo import STRETCH
 
-Place: TypeAlias = tuple[float, str]
-
-entry_place: Final = attrgetter("match.time", "match.match_id")
+_NOWHERE: Final = (-inf, "")
 _FEW: Final = 8
 
 
@@ -28,14 +27,10 @@ class Journal:
         self._size = size
         self.capacity = size + slack(size)
         self.entries: list[Entry] = []
+        self.end: Place = _NOWHERE
+        """The place of the latest entry."""
         self.horizon: Place | None = None
         """The place of the latest result that has left the journal."""
-
-    def ends_before(self, time: float, match_id: str) -> bool:
-        if not self.entries:
-            return True
-        last = self.entries[-1].match
-        return last.time < time or (last.time == time and last.match_id < match_id)
 
     def rewrite(
         self, since: Place, removed: Sequence[Entry], added: Sequence[Entry], forecasts: Sequence[Entry]
@@ -47,6 +42,7 @@ class Journal:
         start = bisect_left(self.entries, since, key=entry_place)
         tail = _edited(self.entries[start:], removed, added)
         self.entries[start:] = tail
+        self._find_end()
         tail = _edited(tail, (), [entry for entry in forecasts if not entry.rated])
         positions = [bisect_left(tail, entry_place(entry), key=entry_place) for entry in forecasts]
         return self._engine.rerun(tail, positions)
@@ -72,7 +68,11 @@ class Journal:
     def run_restored(self) -> None:
         """Rates entries that were added in any order, from the base state."""
         self.entries.sort(key=entry_place)
+        self._find_end()
         self._engine.rerun(self.entries)
+
+    def _find_end(self) -> None:
+        self.end = entry_place(self.entries[-1]) if self.entries else _NOWHERE
 
     def trim(self) -> tuple[list[Entry], list[int]]:
         """Lets go of the oldest results. Returns them, and the slots whose base state changed."""

@@ -10,10 +10,11 @@ from stream.events.times import DAY
 from stream.league import lifecycle
 from stream.league.batch import Batch
 from stream.league.dicts import large_dict
-from stream.league.engine import Belief, Engine, Entry
+from stream.league.engine import Belief, Engine
+from stream.league.entry import Entry, entry_place, pack
 from stream.league.fixtures import Fixtures
 from stream.league.forecasts import Forecaster
-from stream.league.journal import Journal, entry_place, slack
+from stream.league.journal import Journal, slack
 from stream.league.lifecycle import OPEN, Aliases, inherit, is_stale, same_setup
 from stream.league.publisher import Publisher
 from stream.league.roster import Roster
@@ -41,6 +42,7 @@ class League:
         self._recent = config.alerts.recent_hours * 3600
         self.roster = Roster(name, engine)
         self.publisher = Publisher(name, engine, forecaster, config.alerts, batch)
+        self._live_forecast, self._queued_result = self.publisher.live_forecast, self.publisher.queued_result
         self.aliases = Aliases()
         self.matches: dict[str, Entry] = large_dict()
         self.journal = Journal(self.roster, config.journal_size)
@@ -52,18 +54,21 @@ class League:
 
     def apply(self, match: Match, offset: int, now: float) -> None:
         """Applies a snapshot that reached the log at `now`, or raises `BadEvent` having changed nothing."""
-        status, time, match_id, journal = match.status, match.time, match.match_id, self.journal
+        time, match_id = match.time, match.match_id
         if time > now:
             lifecycle.check_not_ahead(match, now, self._config.future_days)
         if self.aliases:
             match = self.aliases.rename(match)
-        known = self.matches.get(match_id)
+        known, status, journal = self.matches.get(match_id), match.status, self.journal
         if known is not None:
-            before = known.match
+            before = known.snapshot
+            if type(before) is not Match:
+                before = known.match
             if is_stale(match, before):
                 self._counts.stale += 1
                 return
-            match = inherit(match, before)
+            if match.home_score is None or match.clock is None or match.period is None or not match.revision:
+                match = inherit(match, before)
             if before.context:
                 match = lifecycle.inherit_context(match, before.context, self._lasting_fields(status))
             if match.clock == before.clock and match == before:  # The clock is the quickest to differ
@@ -75,26 +80,31 @@ class League:
                 "which are all that can be changed (see journal_size)"
             )
 
-        if known and status == "live" == before.status and known.followed and same_setup(match, before):
-            known.match = match
-            self._steps.append((self.publisher.live_forecast, match, True, offset, True))
+        if (
+            known is not None
+            and status == "live" == before.status
+            and known.followed
+            and same_setup(match, before)
+        ):
+            known.snapshot = match
+            self._steps.append((self._live_forecast, match, True, offset, True))
         else:
             rated = status == "finished" and match.finish not in UNRATED_FINISHES
             watched = now - time <= self._recent
-            if known is None and rated and journal.ends_before(time, match_id):
-                self._append(Entry(match, self._row(match, True), True), offset, watched)
+            if known is None and rated and journal.end < (time, match_id):
+                self._append(match, self._row(match, True), False, offset, watched)
             else:
                 self._replace(known, match, rated, offset, watched)
+            if len(journal.entries) > journal.capacity:
+                self._trim_journal()
         if self.changed is not None:
             self.changed[match_id] = None
         if time - self._patience > self.fixtures.earliest and status in ("live", "finished"):
             self._expire(time, offset)
-        if len(journal.entries) > journal.capacity:
-            self._trim_journal()
 
     def append_quietly(self, match: Match) -> Entry | None:
         """Takes a result that only needs adding to the journal, for the caller to run. Else None."""
-        journal = self.journal
+        journal, place = self.journal, (match.time, match.match_id)
         if (
             match.status != "finished"
             or match.finish in UNRATED_FINISHES
@@ -103,11 +113,12 @@ class League:
             or self.fixtures.entries
             or len(journal.entries) >= journal.capacity
             or len(self.roster.teams) >= limits.MAX_TEAMS
-            or not (journal.entries and journal.ends_before(match.time, match.match_id))
+            or not (journal.entries and journal.end < place)
         ):
             return None
         entry = self.matches[match.match_id] = Entry(match, self.roster.row(match, True), True)
         journal.entries.append(entry)
+        journal.end = place
         return entry
 
     def _lasting_fields(self, status: Status) -> frozenset[str]:
@@ -122,14 +133,15 @@ class League:
                 raise BadEvent(f"the league already has {limits.MAX_TEAMS:,} teams, which is the limit")
         return self.roster.row(match, rated)
 
-    def _append(self, entry: Entry, offset: int, watched: bool) -> None:
+    def _append(self, match: Match, row: bytes, followed: bool, offset: int, watched: bool) -> None:
         """A result later than all the others."""
-        match, queue, steps = entry.match, self.engine.queue, self._steps
+        journal, queue, steps = self.journal, self.engine.queue, self._steps
+        entry = self.matches[match.match_id] = Entry(pack(match), row, True, followed)
         self._counts.results += 1
-        self.matches[match.match_id] = entry
-        self.journal.entries.append(entry)
+        journal.entries.append(entry)
+        journal.end = match.time, match.match_id
         queue.append(entry)
-        steps.append((self.publisher.queued_result, match, entry.followed, offset, watched))
+        steps.append((self._queued_result, match, followed, offset, watched))
         if self.fixtures.scheduled_by_team:
             for fixture in self.fixtures.coming(match.teams, match.time):
                 queue.append(fixture)
@@ -173,9 +185,9 @@ class League:
             self._revise(entry, known, keeps_forecast, offset, watched)
         elif not needs_row:
             self._steps.append((self.publisher.followed_forecast, match, True, offset, watched))
-        elif rated and self.journal.ends_before(match.time, match_id):
-            self._append(entry, offset, watched)
-        elif not rated and not (self.journal.entries and self.journal.entries[-1].match.time > match.time):
+        elif rated and self.journal.end < (match.time, match_id):
+            self._append(match, entry.row, entry.followed, offset, watched)
+        elif not rated and self.journal.end[0] <= match.time:
             self.engine.queue.append(entry)
             self._steps.append((self.publisher.queued_forecast, match, entry.followed, offset, watched))
         else:
@@ -288,9 +300,9 @@ class League:
     def _trim_journal(self) -> None:
         self._batch.flush()
         oldest, slots = self.journal.trim()
-        for entry in oldest:
-            del self.matches[entry.match.match_id]
-            self.publisher.forget(entry.match.match_id)
+        for match_id in [entry.match.match_id for entry in oldest]:
+            del self.matches[match_id]
+            self.publisher.forget(match_id)
         if self.rebased is not None:
             self.rebased.update(slots)
 

@@ -4,15 +4,19 @@ import struct
 from collections.abc import Iterable, Iterator
 from typing import Final
 
+from msgspec import Raw
+
 from stream.events.errors import BadEvent
 from stream.league.alerts import Watch
 from stream.league.dicts import large_dict
-from stream.league.engine import Entry
+from stream.league.entry import Entry
 from stream.league.league import League
 from stream.league.lifecycle import OPEN, place
 from stream.league.stored import (
     BlockState,
     Forgotten,
+    PackedMatch,
+    Storable,
     Stored,
     StoredBase,
     StoredLeague,
@@ -37,7 +41,7 @@ class Recorder:
         league.changed = league.publisher.refreshed = self._matches
         league.publisher.alerts.changed, league.rebased = self._watches, self._bases
 
-    def take(self, entries: list[Stored]) -> None:
+    def take(self, entries: list[Storable]) -> None:
         """Adds to `entries` what has changed since the last call."""
         league, header = self._league, self._header
         now = league.journal.horizon, league.aliases, league.publisher.table.leader
@@ -45,7 +49,13 @@ class Recorder:
             self._header = _header(league)
             if self._header != header:
                 entries.append(self._header)
-        entries += _matches(league, self._matches)
+        find = league.matches.get
+        entries += [
+            PackedMatch(Raw(entry.snapshot))
+            if (entry := find(match_id)) and type(entry.snapshot) is bytes and not entry.followed
+            else _match(league, match_id)
+            for match_id in self._matches
+        ]
         self._matches.clear()
         if self._watches or self._bases:
             entries += [_watch(league, match_id) for match_id in sorted(self._watches)]
@@ -57,7 +67,7 @@ class Recorder:
 def snapshot(league: League) -> Iterator[Stored]:
     yield _header(league)
     yield from (_base(league, slot) for slot in _based_slots(league))
-    yield from _matches(league, league.matches)
+    yield from (_match(league, match_id) for match_id in league.matches)
     yield from (_watch(league, match_id) for match_id in league.publisher.alerts.watches)
 
 
@@ -69,7 +79,7 @@ def stored_count(league: League) -> int:
 
 def is_current(league: League, entry: Stored) -> bool:
     if isinstance(entry, StoredMatch):
-        return [entry] == _matches(league, [entry.match.match_id])
+        return entry == _match(league, entry.match.match_id)
     if isinstance(entry, StoredWatch):
         return entry.watch is not None and entry == _watch(league, entry.match_id)
     if isinstance(entry, StoredBase):
@@ -161,14 +171,12 @@ def _header(league: League) -> StoredLeague:
     )
 
 
-def _matches(league: League, match_ids: Iterable[str]) -> list[Stored]:
-    find, prematch = league.matches.get, league.publisher.prematch
-    return [
-        Forgotten(league.name, match_id)
-        if (entry := find(match_id)) is None
-        else StoredMatch(entry.match, _BELIEF.pack(*prematch[match_id]) if entry.followed else None)
-        for match_id in match_ids
-    ]
+def _match(league: League, match_id: str) -> Stored:
+    if (entry := league.matches.get(match_id)) is None:
+        return Forgotten(league.name, match_id)
+    return StoredMatch(
+        entry.match, _BELIEF.pack(*league.publisher.prematch[match_id]) if entry.followed else None
+    )
 
 
 def _watch(league: League, match_id: str) -> StoredWatch:

@@ -15,10 +15,10 @@ from stream.events.outputs import Output, Rating, rejection
 from stream.league import persistence
 from stream.league.batch import Batch
 from stream.league.engine import Engine
+from stream.league.entry import entry_place
 from stream.league.forecasts import Forecaster
-from stream.league.journal import entry_place
 from stream.league.league import League
-from stream.league.stored import BlockState, Changes, Stored
+from stream.league.stored import BlockState, Changes, Storable, Stored
 from stream.league.table import ranked
 from stream.league.view import LeagueView
 from stream.models.config import Config, fingerprint
@@ -173,7 +173,7 @@ class Processor:
         """
         self._batch.flush()
         recorders = self._recorders
-        entries: list[Stored] = []
+        entries: list[Storable] = []
         blocks: list[BlockState] = []
         for engine in self._batch.engines:
             for slot in engine.take_changed(most_blocks):

@@ -46,12 +46,20 @@ class Publisher:
         self._outputs.append(forecast)
         if watched or match.match_id in self.alerts.watches:
             self.alerts.on_forecast(match, forecast, offset)
-        changed, time = [], forecast.time
-        for team in match.teams:
-            rating, sd, matches, _ = next(engine.standings)
-            known_sd = sd if sd >= 0 else None
+        changed, time, home, away = [], forecast.time, match.home, match.away
+        for team in (home, away) if type(home) is str and type(away) is str else match.teams:
+            rating, sd, matches = next(engine.standings)
             changed.append(
-                Rating(SCHEMA_VERSION, offset, league, team, rating, known_sd, trunc(matches), time)
+                Rating(
+                    SCHEMA_VERSION,
+                    offset,
+                    league,
+                    team,
+                    rating,
+                    sd if sd >= 0.0 else None,
+                    trunc(matches),
+                    time,
+                )
             )
         self.ratings(changed, match if watched else None, False, offset)
 

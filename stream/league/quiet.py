@@ -7,7 +7,8 @@ from typing import Any, Final
 import numpy as np
 
 from stream.events.inputs import Match
-from stream.league.engine import NO_STANDINGS, Belief, Engine, Entry
+from stream.league.engine import NO_STANDINGS, Belief, Engine
+from stream.league.entry import Entry
 from stream.league.processor import Processor
 from stream.league.table import rating_record
 from stream.numerics import rating
@@ -22,7 +23,7 @@ class QuietLeague:
     def __init__(self, processor: Processor, name: str) -> None:
         self.name = name
         self.league = processor.admit(name)
-        self._results = self.league.journal.entries
+        self._journal = self.league.journal
         self._teams = self.league.roster.teams
         self._processor = processor
         self._engine = self.league.engine
@@ -32,7 +33,7 @@ class QuietLeague:
 
     def latest(self) -> float:
         """The time of the latest result."""
-        return self._results[-1].match.time if self._results else 0.0
+        return self._journal.end[0] if self._journal.entries else 0.0
 
     @property
     def is_empty(self) -> bool:

@@ -5,7 +5,7 @@ These arrays are part of the stored format, so new fields go last, with defaults
 
 from typing import TypeAlias
 
-from msgspec import Struct
+from msgspec import Raw, Struct
 
 from stream.events.inputs import Match
 from stream.league.alerts import Watch
@@ -20,6 +20,13 @@ class StoredMatch(Struct, array_like=True, tag="m", gc=False):
     @property
     def league(self) -> str:
         return self.match.league
+
+
+class PackedMatch(Struct, array_like=True, tag="m", gc=False):
+    """Is written just as a `StoredMatch` is, and reads back as one."""
+
+    match: Raw
+    prematch: None = None
 
 
 class Forgotten(Struct, array_like=True, tag="f", gc=False):
@@ -56,6 +63,7 @@ class StoredLeague(Struct, array_like=True, tag="l"):
 
 
 Stored: TypeAlias = StoredMatch | Forgotten | StoredWatch | StoredBase | StoredLeague
+Storable: TypeAlias = Stored | PackedMatch
 
 
 class BlockState(Struct, omit_defaults=True, gc=False):
@@ -72,6 +80,6 @@ class BlockState(Struct, omit_defaults=True, gc=False):
 
 
 class Changes(Struct):
-    entries: list[Stored]
+    entries: list[Storable]
     blocks: list[BlockState]
     blocks_waiting: int = 0

@@ -11,7 +11,8 @@ from stream.events.inputs import Match
 from stream.events.outputs import Forecast, Rating
 from stream.events.times import DAY, parse_time
 from stream.events.wire import WireSide
-from stream.league.engine import Belief, Engine, Entry
+from stream.league.engine import Belief, Engine
+from stream.league.entry import Entry
 from stream.league.forecasts import Forecaster
 from stream.league.roster import Roster
 from stream.league.stored import BlockState

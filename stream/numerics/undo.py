@@ -12,7 +12,7 @@ from stream.numerics.blocks import copy
 from stream.numerics.jit import EntryPoint, inlined
 from stream.numerics.layout import MATCHES, Floats, Record, Records
 
-STRETCH: Final = 64
+STRETCH: Final = 128
 HEADING: Final = 2
 """A saved block starts with its slot and its size. A negative size stands for that many zeros."""
 
