@@ -16,8 +16,10 @@ MILLISECONDS_ABOVE: Final = 1e11
 # Eight digits are a compact date (20260815); nine or more are an epoch sent as text.
 _EPOCH_TEXT: Final = re.compile(r"\s*-?[0-9]{9,20}(\.[0-9]*)?\s*")
 _from_iso: Final = datetime.fromisoformat
+_from_timestamp: Final = datetime.fromtimestamp
 _PUBLISHED_LENGTH: Final = len("2026-08-15T14:00:00Z")
 _RECENT: Final = 1024  # Few enough to stay in the processor's cache
+_RECENT_TEXTS: Final = 3 * _RECENT  # They are needed again only at the end of a batch
 _EPOCH: Final = datetime(1970, 1, 1, tzinfo=UTC)
 EARLIEST: Final = datetime(1000, 1, 1, tzinfo=UTC).timestamp()
 LATEST: Final = datetime(3000, 1, 1, tzinfo=UTC).timestamp()
@@ -32,7 +34,8 @@ def new_time(value: str | float | date) -> float:
     """`parse_time`, for a value that `recent_time` does not know."""
     if len(_seconds) >= _RECENT:
         _seconds.clear()
-        _texts.trim()
+        if len(_texts) >= _RECENT_TEXTS:
+            _texts.clear()
     if isinstance(value, str):
         try:
             moment = _from_iso(value) if len(value) == _PUBLISHED_LENGTH else None
@@ -73,7 +76,8 @@ def _unreadable(text: str) -> BadEvent:
 
 
 def to_datetime(seconds: float) -> datetime:
-    return _EPOCH + timedelta(0, seconds)
+    # The quicker way fails before 1970 on Windows.
+    return _from_timestamp(seconds, UTC) if seconds >= 0 else _EPOCH + timedelta(0, seconds)
 
 
 class _Texts(dict[float, str]):
@@ -81,13 +85,10 @@ class _Texts(dict[float, str]):
 
     def __missing__(self, seconds: float) -> str:
         text: str = to_builtins(to_datetime(seconds))  # Several times faster than isoformat
-        self.trim()
+        if len(self) >= _RECENT_TEXTS:
+            self.clear()
         self[seconds] = text
         return text
-
-    def trim(self) -> None:
-        if len(self) >= 3 * _RECENT:
-            self.clear()
 
 
 _seconds: Final[dict[object, float]] = {}

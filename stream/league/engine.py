@@ -22,7 +22,7 @@ Standing: TypeAlias = Sequence[float]
 """Rating, sd (NaN for Elo), matches, and the time of the latest."""
 Kind: TypeAlias = Literal["team", "pair", "league"]
 
-_BELIEF: Final = struct.Struct(f"{layout.BELIEF_SIZE}d")
+BELIEF: Final = struct.Struct(f"{layout.BELIEF_SIZE}d")
 _STANDING: Final = struct.Struct(f"{layout.STANDING_SIZE - 1}d8x")  # Its time is the match's
 
 UNKNOWN_SLOT: Final = 1
@@ -102,7 +102,7 @@ class Engine:
         """Runs the queued entries, and leaves what came of them in `beliefs` and `standings`, in order."""
         beliefs, standings = self.run(self.queue, with_standings=True)
         self.beliefs, self.standings = (
-            _BELIEF.iter_unpack(beliefs.data),
+            BELIEF.iter_unpack(beliefs.data),
             _STANDING.iter_unpack(standings.data),
         )
         self.queue.clear()
@@ -170,9 +170,12 @@ class Engine:
         """The blocks that `results` change, some more than once."""
         return self._slots(_tape(results)) if results else []
 
+    def teams_in(self, slots: Iterable[int]) -> set[str]:
+        return {block.name for block in map(self.blocks.__getitem__, slots) if block.kind == "team"}
+
     def read_standings(self, slots: Sequence[int]) -> Sequence[Standing]:
         standings = np.empty((len(slots), layout.STANDING_SIZE))
-        read = rating.read_standings.sized(1 + len(slots) // 50)
+        read = rating.read_standings.sized(1 + len(slots) // 10)
         read(self.models, self.states, np.array(slots, np.int64), standings)
         listed: list[list[float]] = standings.tolist()
         return listed

@@ -20,15 +20,14 @@ _CERTAIN: Final = {"home": (1.0, 0.0, 0.0), "draw": (0.0, 1.0, 0.0), "away": (0.
 
 class Forecaster:
     def __init__(self, spec: ModelSpec) -> None:
-        self._in_play = InPlay(spec)
+        self.in_play = InPlay(spec)
         self._horizon: Horizon = "regulation" if spec.sport is None else horizon_of(format_of(spec.sport))
-        self.live, self.warm_up = self._in_play.live, self._in_play.warm_up
 
     def build(self, match: Match, belief: Belief, offset: int) -> Forecast:
         if match.status == "finished":
             return self.finished(match, belief, offset)
         if match.status == "live":
-            return self.live(match, belief, offset)
+            return self.in_play.live(match, belief, offset)
         return self.unplayed(match, belief, offset, match.status)
 
     def unplayed(self, match: Match, belief: Belief, offset: int, status: ForecastStatus) -> Forecast:
@@ -38,11 +37,12 @@ class Forecaster:
             match.away, status, match.revision, belief[P_HOME], belief[P_DRAW], belief[P_AWAY],
             belief[MARGIN],
         )  # fmt: skip
-        forecast.neutral, forecast.season = match.neutral, match.season
+        if match.neutral or match.season:
+            forecast.neutral, forecast.season = match.neutral, match.season
         if not isnan(belief[EXPECTED_HOME]):
             forecast.expected_home_score = belief[EXPECTED_HOME]
             forecast.expected_away_score = belief[EXPECTED_AWAY]
-        self._in_play.before(forecast, match, belief)
+        self.in_play.before(forecast, match, belief)
         if status in ("abandoned", "void"):
             forecast.prematch = Chances(forecast.p_home, forecast.p_draw, forecast.p_away)
         return forecast
@@ -66,7 +66,7 @@ class Forecaster:
             forecast.finish = finish
             if finish == "extra_time" and self._horizon == "regulation":
                 forecast.horizon = "overtime"
-        in_play = self._in_play
+        in_play = self.in_play
         if (match.context or in_play.knockouts) and in_play.is_knockout(match.context):
             self._settle_tie(forecast, match, belief)
         return forecast
@@ -75,4 +75,4 @@ class Forecaster:
         """A knockout that ends with nobody through keeps the forecast of an ordinary match."""
         if through := who_went_through(match):
             forecast.p_home, forecast.p_draw, forecast.p_away = _CERTAIN[through]
-            forecast.prematch, forecast.horizon = self._in_play.going_through(match, belief), "going_through"
+            forecast.prematch, forecast.horizon = self.in_play.going_through(match, belief), "going_through"

@@ -119,12 +119,15 @@ class InPlay:
         """Completes a record that holds the belief's own chances and scores."""
         if self._scorelines:
             self._scorelines.add(forecast, belief, (belief[P_HOME], belief[P_DRAW], belief[P_AWAY]), 0)
-        if self.is_knockout(match.context):
+        if (match.context or self.knockouts) and self.is_knockout(match.context):
             chances = self.going_through(match, belief)
             forecast.p_home, forecast.p_draw, forecast.p_away = chances.p_home, chances.p_draw, chances.p_away
             forecast.horizon = "going_through"
         elif self._declared:
             forecast.horizon = self._declared.labels[0][1]
+        elif match.context is None:
+            outlook = timed.outlook.quickest(self._usual.records, self._situations.to_recognise(belief))
+            forecast.horizon = self._usual.labels[outlook[0]][1]
         else:
             candidates, outlook = self._at_the_start(match, belief, FORMAT_ONLY)
             forecast.horizon = candidates.labels[outlook[0]][1]

@@ -61,9 +61,7 @@ class League:
             match = self.aliases.rename(match)
         known, status, journal = self.matches.get(match_id), match.status, self.journal
         if known is not None:
-            before = known.snapshot
-            if type(before) is not Match:
-                before = known.match
+            before = known.snapshot if type(known.snapshot) is Match else known.match  # Spares a call
             if is_stale(match, before):
                 self._counts.stale += 1
                 return
@@ -224,8 +222,7 @@ class League:
         """Returns beliefs for `forecasts` and then the fixtures; the teams affected; and their fixtures."""
         self._batch.flush()
         since = min(map(entry_place, (*removed, *added, *forecasts)))
-        blocks = map(self.engine.blocks.__getitem__, self.journal.rewind(since))
-        teams = {block.name for block in blocks if block.kind == "team"}
+        teams = self.engine.teams_in(self.journal.rewind(since))
         teams.update(team for entry in added for team in entry.match.teams)
         coming = self.fixtures.coming(teams, since[0]) if removed or added else []
         asked = set(map(id, forecasts))

@@ -237,7 +237,7 @@ def warm_up(config: Config) -> None:
     """Plays a match in each model, so that no real event waits for code to compile or load."""
     EntryPoint.always_compile = True
     for model in {fingerprint(model): model for model in (config.model, *config.leagues.values())}.values():
-        Forecaster(model).warm_up()
+        Forecaster(model).in_play.warm_up()
         processor = Processor(replace(config, model=model, leagues={}))
         fixture = Match("league", "match", 0.0, "home", "away", "scheduled")
         live = replace(fixture, status="live", period=1, clock=60.0, home_score=1, away_score=0)

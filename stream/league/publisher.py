@@ -26,6 +26,7 @@ class Publisher:
         self._league = league
         self._engine = engine
         self.forecaster = forecaster
+        self._in_play = forecaster.in_play
         self._outputs = batch.outputs
         self._counts = batch.counts
         self.table = Table(rules)
@@ -73,7 +74,7 @@ class Publisher:
         self.forecast(match, self.prematch[match.match_id], offset, watched)
 
     def live_forecast(self, match: Match, _followed: bool, offset: int, _watched: bool) -> None:
-        forecast = self.forecaster.live(match, self.prematch[match.match_id], offset)
+        forecast = self._in_play.live(match, self.prematch[match.match_id], offset)
         self._outputs.append(forecast)
         self.alerts.on_live(match, forecast, offset)
 

@@ -7,7 +7,7 @@ from typing import Any, Final
 import numpy as np
 
 from stream.events.inputs import Match
-from stream.league.engine import NO_STANDINGS, Belief, Engine
+from stream.league.engine import BELIEF, NO_STANDINGS, Belief, Engine
 from stream.league.entry import Entry
 from stream.league.processor import Processor
 from stream.league.table import rating_record
@@ -15,6 +15,7 @@ from stream.numerics import rating
 from stream.numerics.layout import BELIEF_SIZE
 
 _MOST_WAITING: Final = 4096
+_read_belief: Final = BELIEF.unpack
 
 
 class QuietLeague:
@@ -24,7 +25,7 @@ class QuietLeague:
         self.name = name
         self.league = processor.admit(name)
         self._journal = self.league.journal
-        self._teams = self.league.roster.teams
+        self._roster = self.league.roster
         self._processor = processor
         self._engine = self.league.engine
         self._waiting: list[Entry] = []
@@ -33,7 +34,8 @@ class QuietLeague:
 
     def latest(self) -> float:
         """The time of the latest result."""
-        return self._journal.end[0] if self._journal.entries else 0.0
+        journal = self._journal
+        return journal.end[0] if journal.entries else 0.0
 
     @property
     def is_empty(self) -> bool:
@@ -41,7 +43,8 @@ class QuietLeague:
 
     def knows(self, home: str, away: str) -> bool:
         """Whether these are two teams' own ids, which have therefore been checked before."""
-        return home in self._teams and away in self._teams and home != away and not self.league.aliases
+        teams = self._roster.teams
+        return home in teams and away in teams and home != away and not self.league.aliases
 
     def add(self, match: Match) -> None:
         entry = self.league.append_quietly(match)
@@ -57,7 +60,7 @@ class QuietLeague:
 
     def belief(self, match: Match) -> Belief:
         """A forecast from the results so far, which changes nothing."""
-        row, waiting = self.league.roster.row(match, False, False), self._waiting
+        row, waiting = self._roster.row(match, False, False), self._waiting
         if len(waiting) > 1:
             self._run_waiting()
         # Forecast, learn, forecast, learn is the usual rhythm, so one call serves a result and a forecast.
@@ -74,7 +77,7 @@ class QuietLeague:
         self._run_waiting()
         league = self.league
         teams = list(
-            {team for entry in league.journal.entries[-self._unpublished :] for team in entry.match.teams}
+            self._engine.teams_in(self._engine.slots_of(self._journal.entries[-self._unpublished :]))
         )
         standings = self._engine.read_standings([league.roster.teams[team] for team in teams])
         table = league.publisher.table
@@ -119,8 +122,7 @@ class _Call:
         )
         if end > 2 and result:
             result.undo = self._saved[2:end].tobytes()
-        belief: Belief = self._last.tolist()
-        return belief
+        return _read_belief(self._last)
 
     def _choose(self, *arguments: Any) -> int:
         run = rating.run.sized(len(self._beliefs))

@@ -20,7 +20,7 @@ class Roster:
         self.teams: dict[str, int] = large_dict()
         self._pairs: dict[str, int] = {}
         self.slot = engine.allocate(Block(league, "league", ""))
-        self._encode = engine.encoder.encode
+        self._encoder = engine.encoder
 
     @property
     def slots(self) -> list[int]:
@@ -59,4 +59,4 @@ class Roster:
                 for side, sign in ((home, 1), (away, -1))
                 for player, weight in members(side).items()
             )
-        return self._encode(match, rated, self.slot, pair, sides)
+        return self._encoder.encode(match, rated, self.slot, pair, sides)

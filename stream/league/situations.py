@@ -10,12 +10,12 @@ import numpy as np
 from stream.events.inputs import Context
 from stream.events.limits import MAX_SCORE
 from stream.league import fields
-from stream.league.engine import Belief
+from stream.league.engine import BELIEF, Belief
 from stream.models import doubt
 from stream.models.spec import Elo, ModelSpec
 from stream.models.sport import TIMED_FIELDS
 from stream.numerics.inplay import layout
-from stream.numerics.layout import GAP_VARIANCE, Floats
+from stream.numerics.layout import BELIEF_SIZE, GAP_VARIANCE, Floats
 
 SNAPSHOT_OFFSET: Final = 8 * layout.HOME_SCORE
 _Writer: TypeAlias = Callable[..., None]
@@ -23,6 +23,7 @@ write_snapshot: Final[_Writer] = struct.Struct(f"{layout.AWAY_RED + 1 - layout.H
 """Takes a situation's memory, `SNAPSHOT_OFFSET`, and the values from `HOME_SCORE` to `AWAY_RED`."""
 
 _write: Final[_Writer] = struct.Struct(f"{layout.OPENED + 1}d").pack_into
+_write_belief: Final[_Writer] = BELIEF.pack_into
 _UNPLAYED: Final = (0.0, 0.0, nan, nan, 0.0, 0.0)
 _NO_EXTRAS: Final = (nan, 0.0, 0.0, 0.0, 0.0, 0.0)
 _MOST_KICKS: Final = 1000
@@ -35,6 +36,8 @@ class Situations:
         self._situation = np.empty(layout.SITUATION_SIZE)
         self.memory = self._situation.data
         """The array that `of` gives, in the form that is quickest to write to."""
+        self._unplayed = self.of([0.0] * BELIEF_SIZE, None, layout.FORMAT_ONLY).copy()
+        self._unplayed_memory = self._unplayed.data
 
     def of(self, belief: Belief, context: Context | None, opened: float = layout.UNOPENED) -> Floats:
         """With no score or time yet. The next call overwrites it."""
@@ -42,6 +45,11 @@ class Situations:
         extras = _extras(context) if context and not TIMED_FIELDS.isdisjoint(context) else _NO_EXTRAS
         _write(self.memory, 0, *belief, *_UNPLAYED, *extras, unsure, opened)
         return self._situation
+
+    def to_recognise(self, belief: Belief) -> Floats:
+        """Quicker than `of`, and enough to tell the format of a match that has no context."""
+        _write_belief(self._unplayed_memory, 0, *belief)
+        return self._unplayed
 
 
 def head_start(context: Context | None) -> float:

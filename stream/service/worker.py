@@ -32,6 +32,8 @@ logger = logging.getLogger(__name__)
 _CHORE_SECONDS: Final = 1.0
 _COLLECTION_SECONDS: Final = 5.0
 _TURNS_TO_FULL_COLLECTION: Final = 120
+_REUSED_BYTES: Final = 30 << 20
+"""Once it has freed a block this large, glibc reuses smaller ones instead of mapping new pages."""
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,7 @@ class Worker:
     async def run(self, stop: asyncio.Event) -> None:
         await asyncio.to_thread(warm_up, self._config)  # Health checks are answered meanwhile
         await asyncio.to_thread(framing.warm_up)
+        bytes(_REUSED_BYTES)
         await first_to_finish(self._serve(stop), self.intake.run())
 
     async def _serve(self, stop: asyncio.Event) -> None:
