@@ -249,10 +249,11 @@ def framed(
 
 async def send(producer: AIOKafkaProducer, parcels: Iterable[Parcel]) -> list[RecordMetadata]:
     """Returns once all are confirmed."""
-    receipts = [
-        await producer.send_batch(batch, target.topic, partition=target.partition)
-        for target, batch in parcels
-    ]
+    receipts = []
+    for target, batch in parcels:
+        receipts.append(await producer.send_batch(batch, target.topic, partition=target.partition))
+        # Only the first failure is raised, and asyncio would log the others as unheeded.
+        receipts[-1].add_done_callback(lambda receipt: receipt.cancelled() or receipt.exception())
     return [await receipt for receipt in receipts]
 
 

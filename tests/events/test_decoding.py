@@ -1,7 +1,8 @@
 import json
+from datetime import datetime, timedelta
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from stream.events.decoding import EventDecoder
@@ -122,6 +123,22 @@ def test_spellings_of_one_event_are_equal():
 )
 def test_times(spelling):
     assert format_time(parse_time(spelling)) == "2026-08-15T14:00:00Z"
+
+
+@given(st.datetimes(datetime(1000, 1, 1), datetime(2999, 1, 1)), st.integers(1, 1_000))
+@settings(max_examples=5)
+def test_times_are_the_same_however_many_were_read_between(first, step):
+    moments = [first.replace(microsecond=0) + timedelta(seconds=step * n) for n in range(5_000)]
+    texts = [f"{moment.isoformat()}Z" for moment in moments]
+    seconds = list(map(parse_time, texts))
+    assert seconds == [(moment - datetime(1970, 1, 1)).total_seconds() for moment in moments]
+    assert list(map(format_time, reversed(seconds))) == texts[::-1]
+
+
+@pytest.mark.parametrize("text", ["0999-12-31T23:59:59Z", "3000-01-01T00:00:00Z", "2026-02-30T14:00:00Z"])
+def test_a_time_in_the_usual_spelling_is_still_checked(text):
+    with pytest.raises(BadEvent, match=text):
+        parse_time(text)
 
 
 def test_times_before_1970():

@@ -1,6 +1,7 @@
 """What the shard takes for granted of Kafka, on a real broker."""
 
 import asyncio
+import gc
 import json
 from contextlib import AsyncExitStack
 
@@ -84,6 +85,17 @@ async def test_taking_over_aborts_an_open_transaction(service, logs):
         old, new = new, old
     assert await old.published() == progress(1)
     assert service.outputs() == {("ratings", 0): [encode(rating(1))]}
+
+
+async def test_a_failed_transaction_leaves_no_tracebacks(logs, caplog):
+    log, _ = logs
+    await log.fence()
+    enormous = Rating(1, 0, "x", "A" * 2_000_000, 1500.0, None, 1, None)
+    with pytest.raises(KafkaError):
+        await log.commit(encode_lines([enormous] * 3), progress(1))
+    await log.fence()
+    gc.collect()
+    assert "never retrieved" not in caplog.text
 
 
 async def test_one_refused_batch_fails_the_whole_transaction(service, logs):
