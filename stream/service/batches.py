@@ -174,9 +174,17 @@ async def producing(kafka: Kafka, **settings: Any) -> AsyncIterator[AIOKafkaProd
     finally:
         # Whatever is unsent has been given up on, and `stop` would try to deliver it for ever.
         producer._message_accumulator.fail_all(ProducerClosed())
+        for unsent in chain.from_iterable(producer._message_accumulator._batches.values()):
+            _heed(unsent._drain_waiter)
         with suppress(Exception):  # Whatever its requests in flight then raise
             await asyncio.wait_for(producer.stop(), 1)
         await producer.client.close()
+
+
+def _heed(finished: asyncio.Future[Any]) -> None:
+    """Only a transaction's first failure is raised, and asyncio would log the others."""
+    if not finished.cancelled():
+        finished.exception()
 
 
 def size_of(key: bytes | None, value: bytes | None) -> int:
@@ -252,8 +260,7 @@ async def send(producer: AIOKafkaProducer, parcels: Iterable[Parcel]) -> list[Re
     receipts = []
     for target, batch in parcels:
         receipts.append(await producer.send_batch(batch, target.topic, partition=target.partition))
-        # Only the first failure is raised, and asyncio would log the others as unheeded.
-        receipts[-1].add_done_callback(lambda receipt: receipt.cancelled() or receipt.exception())
+        receipts[-1].add_done_callback(_heed)
     return [await receipt for receipt in receipts]
 
 
