@@ -18,7 +18,7 @@ import aiokafka.consumer.fetcher
 import aiokafka.producer.sender
 import google_crc32c
 from aiokafka import AIOKafkaConsumer, AIOKafkaProducer, TopicPartition
-from aiokafka.errors import CorruptRecordException, ProducerClosed
+from aiokafka.errors import CorruptRecordException, IllegalOperation, ProducerClosed
 from aiokafka.producer.message_accumulator import BatchBuilder
 from aiokafka.record.default_records import _DefaultRecordBatchPy
 from aiokafka.record.memory_records import MemoryRecords
@@ -174,17 +174,9 @@ async def producing(kafka: Kafka, **settings: Any) -> AsyncIterator[AIOKafkaProd
     finally:
         # Whatever is unsent has been given up on, and `stop` would try to deliver it for ever.
         producer._message_accumulator.fail_all(ProducerClosed())
-        for unsent in chain.from_iterable(producer._message_accumulator._batches.values()):
-            _heed(unsent._drain_waiter)
         with suppress(Exception):  # Whatever its requests in flight then raise
             await asyncio.wait_for(producer.stop(), 1)
         await producer.client.close()
-
-
-def _heed(finished: asyncio.Future[Any]) -> None:
-    """Only a transaction's first failure is raised, and asyncio would log the others."""
-    if not finished.cancelled():
-        finished.exception()
 
 
 def size_of(key: bytes | None, value: bytes | None) -> int:
@@ -258,9 +250,12 @@ def framed(
 async def send(producer: AIOKafkaProducer, parcels: Iterable[Parcel]) -> list[RecordMetadata]:
     """Returns once all are confirmed."""
     receipts = []
-    for target, batch in parcels:
-        receipts.append(await producer.send_batch(batch, target.topic, partition=target.partition))
-        receipts[-1].add_done_callback(_heed)
+    try:
+        for target, batch in parcels:
+            receipts.append(await producer.send_batch(batch, target.topic, partition=target.partition))
+    except IllegalOperation:  # The transaction has failed meanwhile, and a receipt may say why
+        await asyncio.gather(*receipts)
+        raise
     return [await receipt for receipt in receipts]
 
 

@@ -8,6 +8,7 @@ from contextlib import AsyncExitStack
 from typing import Final, Self, TypeAlias
 
 from aiokafka import AIOKafkaProducer
+from aiokafka.errors import IllegalOperation
 
 from stream.service import batches
 from stream.service.connections import Kafka
@@ -71,7 +72,7 @@ class Writer:
             # aiokafka would commit even if a batch had failed, so each must be confirmed first.
             await batches.send(producer, (parcel for work in taken for parcel in work(producer)))
             await producer.commit_transaction()
-        except AssertionError as error:  # How aiokafka says that the producer has failed in the background
+        except (AssertionError, IllegalOperation) as error:  # The producer has failed in the background
             raise Interrupted(f"the transaction failed: {error}") from error
 
 

@@ -1,12 +1,11 @@
 """What the shard takes for granted of Kafka, on a real broker."""
 
 import asyncio
-import gc
 import json
 from contextlib import AsyncExitStack
 
 import pytest
-from aiokafka.errors import KafkaError
+from aiokafka.errors import KafkaError, ProducerFenced
 
 from stream.events.outputs import Rating, encode, encode_lines
 from stream.service.connections import Kafka
@@ -87,15 +86,19 @@ async def test_taking_over_aborts_an_open_transaction(service, logs):
     assert service.outputs() == {("ratings", 0): [encode(rating(1))]}
 
 
-async def test_a_failed_transaction_leaves_no_tracebacks(logs, caplog):
-    log, _ = logs
-    await log.fence()
-    enormous = Rating(1, 0, "x", "A" * 2_000_000, 1500.0, None, 1, None)
-    with pytest.raises(KafkaError):
-        await log.commit(encode_lines([enormous] * 3), progress(1))
-    await log.fence()
-    gc.collect()
-    assert "never retrieved" not in caplog.text
+async def test_being_fenced_between_two_batches_is_reported_as_that(logs):
+    old, new = logs
+    await old.fence()
+    await new.fence()
+    producer, send_batch = old._own._producer, old._own._producer.send_batch
+
+    async def slow_send(*arguments, **keywords):
+        await asyncio.wait([receipt := await send_batch(*arguments, **keywords)])
+        return receipt
+
+    producer.send_batch = slow_send
+    with pytest.raises(ProducerFenced):
+        await publish(old, 1)
 
 
 async def test_one_refused_batch_fails_the_whole_transaction(service, logs):
