@@ -58,7 +58,7 @@ def new_time(value: str | float | date) -> float:
 def _from_epoch(number: float) -> float:
     if not abs(number) < 1e18:
         return LATEST
-    return number / 1000 if abs(number) > MILLISECONDS_ABOVE else float(number)
+    return float(number / 1000 if abs(number) > MILLISECONDS_ABOVE else number)
 
 
 def _from_text(text: str) -> float:

@@ -16,7 +16,7 @@ _unpack: Final = msgpack.Decoder(Match).decode
 
 class Entry(Struct, gc=False):
     snapshot: Match | bytes
-    """The one that stands. A result is seldom read again, and `pack` leaves a quarter of its size."""
+    """The one that stands. A result is seldom read again, and `pack` leaves a third of its size."""
     row: bytes
     rated: bool
     followed: bool = False

@@ -134,7 +134,11 @@ class League:
     def _append(self, match: Match, row: bytes, followed: bool, offset: int, watched: bool) -> None:
         """A result later than all the others."""
         journal, queue, steps = self.journal, self.engine.queue, self._steps
-        entry = self.matches[match.match_id] = Entry(pack(match), row, True, followed)
+        try:
+            entry = Entry(pack(match), row, True, followed)
+        except UnicodeEncodeError:  # A name from Python that holds half of a surrogate pair
+            entry = Entry(match, row, True, followed)
+        self.matches[match.match_id] = entry
         self._counts.results += 1
         journal.entries.append(entry)
         journal.end = match.time, match.match_id

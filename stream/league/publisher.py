@@ -50,17 +50,9 @@ class Publisher:
         changed, time, home, away = [], forecast.time, match.home, match.away
         for team in (home, away) if type(home) is str and type(away) is str else match.teams:
             rating, sd, matches = next(engine.standings)
+            known_sd = sd if sd >= 0.0 else None
             changed.append(
-                Rating(
-                    SCHEMA_VERSION,
-                    offset,
-                    league,
-                    team,
-                    rating,
-                    sd if sd >= 0.0 else None,
-                    trunc(matches),
-                    time,
-                )
+                Rating(SCHEMA_VERSION, offset, league, team, rating, known_sd, trunc(matches), time)
             )
         self.ratings(changed, match if watched else None, False, offset)
 

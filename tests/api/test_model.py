@@ -3,6 +3,7 @@ from datetime import date
 from pathlib import Path
 
 import msgspec
+import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
@@ -21,6 +22,18 @@ def table(model):
 
 def learn(model, event):
     return model.update(**event)
+
+
+@pytest.mark.parametrize(("team", "time"), [("a", np.float64(1.71e12)), ("a\udcff", 1.71e9)])
+def test_values_that_json_cannot_hold_are_rated_and_can_be_voided(team, time):
+    model = Model()
+    model.update(team, "b", 1, 0, time=1.7e9)
+    before = table(model)
+    model.send({"match_id": "fixture", "time": 1.8e9, "home": "b", "away": "c"})
+    match_id = model.update(team, "b", 1, 0, time=time)
+    assert model.rating(team).matches == 2
+    model.void(match_id)
+    assert table(model) == before
 
 
 @pytest.mark.parametrize("preset", preset_names())
