@@ -202,22 +202,18 @@ def _match(event: MatchEvent, key: bytes | None, context: Context | None) -> Mat
 
 def _completed(match: Match) -> Match:
     """Reads the time, works out a missing status and winner, and checks the fields against each other."""
-    home, away, status = match.home, match.away, match.status
-    home_score, away_score = match.home_score, match.away_score
+    home, away, score = match.home, match.away, match.home_score
     if type(home) is not str or type(away) is not str or home == away or home.isspace() or away.isspace():
         check_sides(home, away)
-    if (home_score is None) is not (away_score is None):
+    if (score is None) is not (match.away_score is None):
         raise BadEvent("home_score and away_score must be given together; a missing score is not zero")
-    if not status:
+    if not match.status:
         if match.period is not None or match.clock is not None:
             match.status = "live"
         else:
-            match.status = status = "scheduled" if home_score is None and match.winner is None else "finished"
-    if status == "finished" and match.winner is None:
-        if home_score is None or away_score is None or match.finish == "retired":
-            match.winner = _winner_without_scores(match)
-        else:
-            match.winner = who_won(home_score, away_score)
+            match.status = "scheduled" if score is None and match.winner is None else "finished"
+    if match.status == "finished" and match.winner is None:
+        match.winner = _winner(match)
     match.time = recent_time(match.time) or new_time(match.time)
     return match
 
@@ -251,13 +247,15 @@ def check_sides(home: Side, away: Side) -> None:
         raise BadEvent(f"{min(both)!r} is on both sides; a team cannot play itself")
 
 
-def _winner_without_scores(match: Match) -> Winner | None:
-    """Of a finished match whose event names none, and whose scores cannot tell."""
-    if match.home_score is not None:
+def _winner(match: Match) -> Winner | None:
+    """Of a finished match whose event names none."""
+    if match.home_score is None or match.away_score is None:
+        if match.finish not in ("shootout", "walkover", "awarded"):
+            raise BadEvent("a finished match needs both scores or a winner")
+        return "draw" if match.finish == "shootout" else None
+    if match.finish == "retired":
         raise BadEvent("a retirement needs a winner, since the side that retired may have been ahead")
-    if match.finish not in ("shootout", "walkover", "awarded"):
-        raise BadEvent("a finished match needs both scores or a winner")
-    return "draw" if match.finish == "shootout" else None
+    return who_won(match.home_score, match.away_score)
 
 
 def who_won(home_score: float, away_score: float) -> Winner:

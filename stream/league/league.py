@@ -65,8 +65,7 @@ class League:
             if is_stale(match, before):
                 self._counts.stale += 1
                 return
-            if match.home_score is None or match.clock is None or match.period is None or not match.revision:
-                match = inherit(match, before)
+            match = inherit(match, before)
             if before.context:
                 match = lifecycle.inherit_context(match, before.context, self._lasting_fields(status))
             if match.clock == before.clock and match == before:  # The clock is the quickest to differ

@@ -26,7 +26,6 @@ class Publisher:
         self._league = league
         self._engine = engine
         self.forecaster = forecaster
-        self._in_play = forecaster.in_play
         self._outputs = batch.outputs
         self._counts = batch.counts
         self.table = Table(rules)
@@ -47,8 +46,8 @@ class Publisher:
         self._outputs.append(forecast)
         if watched or match.match_id in self.alerts.watches:
             self.alerts.on_forecast(match, forecast, offset)
-        changed, time, home, away = [], forecast.time, match.home, match.away
-        for team in (home, away) if type(home) is str and type(away) is str else match.teams:
+        changed, time = [], forecast.time
+        for team in match.teams:
             rating, sd, matches = next(engine.standings)
             known_sd = sd if sd >= 0.0 else None
             changed.append(
@@ -66,7 +65,7 @@ class Publisher:
         self.forecast(match, self.prematch[match.match_id], offset, watched)
 
     def live_forecast(self, match: Match, _followed: bool, offset: int, _watched: bool) -> None:
-        forecast = self._in_play.live(match, self.prematch[match.match_id], offset)
+        forecast = self.forecaster.in_play.live(match, self.prematch[match.match_id], offset)
         self._outputs.append(forecast)
         self.alerts.on_live(match, forecast, offset)
 

@@ -69,7 +69,8 @@ class KafkaLog:
 
     async def _join(self) -> Writer:
         assert self._own
-        self._shared, self._shares_until = await self._workers.current() if self._workers else self._own, 0.0
+        self._shared = await self._workers.current() if self._workers else self._own
+        self._shares_until = 0.0
         return self._shared
 
     async def close(self) -> None:
